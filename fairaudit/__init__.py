@@ -10,17 +10,17 @@ from fairaudit._version import __version__
 from fairaudit.errors import FairauditError, InfeasibleError, InputError, PluginError
 
 if TYPE_CHECKING:
-    from fairaudit.api.audit import Audit
     from fairaudit.api.auditing import audit, audit_counts, audit_model, audit_scores, count
     from fairaudit.api.gaps import cuae_gap, eodds_gap, eopp_gap, gap, pe_gap, pp_gap, sp_gap
     from fairaudit.api.models import load_model, save_model
-    from fairaudit.api.reports import Report, load_audit
     from fairaudit.api.study import Study, compare, confirm
     from fairaudit.core.counts import Counts
-    from fairaudit.core.metrics import Metric, Rate
     from fairaudit.extensions import Learner, Section, hookimpl
     from fairaudit.learning import make_learner as learner
-    from fairaudit.tables.datasets import Dataset, load_dataset
+    from fairaudit.metrics import Metric, Rate
+    from fairaudit.results.audit import Audit
+    from fairaudit.results.report import Report, load_audit
+    from fairaudit.sources.datasets import Dataset, load_dataset
 
 __all__ = [
     "Audit",
@@ -60,17 +60,17 @@ __all__ = [
 ]
 
 _HOMES = {
-    "api.audit": ("Audit",),
+    "results.audit": ("Audit",),
     "api.auditing": ("audit", "audit_counts", "audit_model", "audit_scores", "count"),
     "api.gaps": ("cuae_gap", "eodds_gap", "eopp_gap", "gap", "pe_gap", "pp_gap", "sp_gap"),
     "api.models": ("load_model", "save_model"),
-    "api.reports": ("Report", "load_audit"),
+    "results.report": ("Report", "load_audit"),
     "api.study": ("Study", "compare", "confirm"),
     "core.counts": ("Counts",),
-    "core.metrics": ("Metric", "Rate"),
+    "metrics": ("Metric", "Rate"),
     "extensions": ("Learner", "Section", "hookimpl"),
     "learning": ("learner",),
-    "tables.datasets": ("Dataset", "load_dataset"),
+    "sources.datasets": ("Dataset", "load_dataset"),
 }
 
 

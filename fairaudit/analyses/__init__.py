@@ -10,9 +10,9 @@ from fairaudit.analyses.request import Request
 from fairaudit.analyses.scores import examine_scores
 from fairaudit.analyses.strata import compare_within
 from fairaudit.analyses.unknowns import bound_unknowns
-from fairaudit.core.decisions import Decisions
+from fairaudit.core.people import Decisions
 from fairaudit.core.results import ModelAudit
-from fairaudit.core.settings import Settings
+from fairaudit.spec.settings import Settings
 
 __all__ = ["Analysis", "Request", "analyze", "compare_models", "mark_proxies"]
 
@@ -43,7 +43,7 @@ def analyze(
         from fairaudit.analyses.proxies import find_proxies
 
         # Stacked models may repeat the same people, who would then be on both sides of the split.
-        people = max((model.people for model in models), key=lambda one: len(one.mass.rows), default=request.people)
+        people = max((model.people for model in models), key=lambda one: len(one.totals.rows), default=request.people)
         if people:
             found["proxies"] = find_proxies(people, request.features_of(people), settings, request.seed)
     return found

@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from fairaudit.core.figures import listed
 from fairaudit.core.plain import plain, records
+from fairaudit.wording import listed
 
 Row = Mapping[str, Any]
 #: Some rows of a table: an array for each column, or one value that they all share.

@@ -6,42 +6,42 @@ from typing import Any, Self
 
 import numpy as np
 
-from fairaudit.core.counts import Mass
 from fairaudit.core.intervals import FEWEST_PEOPLE, Floats, critical
+from fairaudit.core.totals import Totals
 
 
 @dataclass(frozen=True, eq=False)
 class Roc:
-    """People at each distinct score, lowest first: ``mass`` is (scores, 2), negatives and then positives."""
+    """People at each distinct score, lowest first: ``totals`` is (scores, 2), negatives and then positives."""
 
-    mass: Mass
+    totals: Totals
 
     @classmethod
-    def of(cls, ranks: Any, label: Any, mass: Mass) -> Self:
+    def of(cls, ranks: Any, label: Any, totals: Totals) -> Self:
         """From entries with a 0/1 label, in rising order of score. Equal ranks are ties."""
         runs = np.append(0, ranks[1:] != ranks[:-1])[: len(ranks)].cumsum()
         size = int(runs[-1]) + 1 if len(runs) else 0
-        return cls(Mass(*(part.reshape(size, 2) for part in mass.total(2 * runs + label, 2 * size).parts)))
+        return cls(Totals(*(part.reshape(size, 2) for part in totals.sum_by(2 * runs + label, 2 * size).parts)))
 
     @cached_property
     def people(self) -> tuple[int, int]:
-        negatives, positives = (int(side.sum()) for side in self.mass.people.T)
+        negatives, positives = (int(side.sum()) for side in self.totals.people.T)
         return negatives, positives
 
     @cached_property
     def _estimate(self) -> tuple[float, float, Floats]:
         """The area, DeLong's variance, and the effective number of negatives and of positives."""
-        totals = np.array([side.sum() for side in self.mass.weight.T])
-        if not totals.all():
+        weights = np.array([side.sum() for side in self.totals.weight.T])
+        if not weights.all():
             return np.nan, np.nan, np.zeros(2)
-        negatives, positives = (side / total for side, total in zip(self.mass.weight.T, totals, strict=True))
+        negatives, positives = (side / total for side, total in zip(self.totals.weight.T, weights, strict=True))
         # The share of the other class that a person at each score is ranked rightly against. Ties count half.
         placements = 1 - positives.cumsum() + positives / 2, negatives.cumsum() - negatives / 2
         area = min(float(positives @ placements[1]), 1.0)
-        squares = self.mass.weight_sq.T
-        sizes = totals**2 / [side.sum() for side in squares]
+        squares = self.totals.weight_sq.T
+        sizes = weights**2 / [side.sum() for side in squares]
         spread = [side @ (placed - area) ** 2 for side, placed in zip(squares, placements, strict=True)]
-        return area, float(np.sum(spread / totals**2 * sizes / np.maximum(sizes - 1, 1e-9))), sizes
+        return area, float(np.sum(spread / weights**2 * sizes / np.maximum(sizes - 1, 1e-9))), sizes
 
     @property
     def area(self) -> float:
@@ -70,7 +70,7 @@ class Roc:
 
     def curve(self, steps: int) -> tuple[Floats, Floats]:
         """The false and the true positive rate at up to about ``2 * steps`` of the curve's corners."""
-        fpr, tpr = (np.append(0, side[::-1].cumsum()) for side in self.mass.weight.T)
+        fpr, tpr = (np.append(0, side[::-1].cumsum()) for side in self.totals.weight.T)
         fpr, tpr = fpr / fpr[-1], tpr / tpr[-1]
         jumps = np.flatnonzero(np.diff(np.floor((fpr + tpr) * steps / 2)))
         kept = np.unique(np.concatenate([[0, len(fpr) - 1], jumps, jumps + 1]))

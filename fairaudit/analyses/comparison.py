@@ -10,14 +10,14 @@ import pandas as pd
 
 from fairaudit.analyses.analysis import Analysis, Row, table
 from fairaudit.analyses.contrasts import Contrast, correlation, gap_difference
-from fairaudit.core.counts import Mass
-from fairaudit.core.decisions import Decisions
-from fairaudit.core.figures import in_points
-from fairaudit.core.intervals import Limits
-from fairaudit.core.metrics import ACCURACY, SELECTION, Metric, Rate
+from fairaudit.core.intervals import Interval
+from fairaudit.core.people import Decisions
 from fairaudit.core.results import AttributeAudit, ModelAudit
-from fairaudit.core.settings import Settings
 from fairaudit.core.table import COLUMNS, column_of, count_cells, shares_of
+from fairaudit.core.totals import Totals
+from fairaudit.metrics import ACCURACY, SELECTION, Metric, Rate
+from fairaudit.spec.settings import Settings
+from fairaudit.wording import in_points
 
 #: Up to this many models, every pair is compared. With more, each is compared with the first.
 _MOST_CROSSED = 5
@@ -47,19 +47,19 @@ class _Pair:
     def paired(self) -> bool:
         return self.models[0].people is self.models[1].people
 
-    def joint(self, codes: Any, size: int) -> Mass:
+    def joint(self, codes: Any, size: int) -> Totals:
         """The people of each code by their column under the model, then under the baseline."""
         model, baseline = self.models
         cells = count_cells(baseline, codes * len(COLUMNS) + column_of(model), size * len(COLUMNS))
-        return Mass(*(part.reshape(size, len(COLUMNS), len(COLUMNS)) for part in cells.parts))
+        return Totals(*(part.reshape(size, len(COLUMNS), len(COLUMNS)) for part in cells.parts))
 
-    def contrasts(self, cells: Sequence[Mass], joint: Mass | None, rates: Sequence[Rate]) -> list[Contrast]:
+    def contrasts(self, cells: Sequence[Totals], joint: Totals | None, rates: Sequence[Rate]) -> list[Contrast]:
         groups = len(cells[0].people)
         alpha = self.alpha / (len(rates) * max(1, groups * (groups - 1) // 2))
         return [
             Contrast(
-                Limits.of(shares_of(cells[0], rate), alpha),
-                Limits.of(shares_of(cells[1], rate), alpha),
+                Interval.of(shares_of(cells[0], rate), alpha),
+                Interval.of(shares_of(cells[1], rate), alpha),
                 np.zeros(groups) if joint is None else correlation(joint, rate),
             )
             for rate in rates
@@ -97,7 +97,7 @@ def compare_models(models: Sequence[Decisions], audits: Sequence[ModelAudit], se
     )
 
 
-def _summary(audit: ModelAudit, cells: Mass) -> Row:
+def _summary(audit: ModelAudit, cells: Totals) -> Row:
     accuracy, low, high = audit.accuracy or (np.nan,) * 3
     return {
         "model": audit.name,
@@ -110,7 +110,7 @@ def _summary(audit: ModelAudit, cells: Mass) -> Row:
     }
 
 
-def _overall(pair: _Pair, totals: Sequence[Mass]) -> Iterator[dict[str, Any]]:
+def _overall(pair: _Pair, totals: Sequence[Totals]) -> Iterator[dict[str, Any]]:
     model = pair.models[0]
     joint = pair.joint(np.zeros(len(model.predicted), dtype=np.int64), 1) if pair.paired else None
     for rate in (SELECTION,) if model.people.label is None else (ACCURACY, SELECTION):
@@ -133,7 +133,7 @@ def _gap_differences(
     else:
         # The groups are independent, so they need only be equal in number. An empty one takes no part.
         most = max(len(one.groups) for one in tables)
-        cells = [Mass(*(np.pad(part, ((0, most - len(part)), (0, 0))) for part in one.parts)) for one in cells]
+        cells = [Totals(*(np.pad(part, ((0, most - len(part)), (0, 0))) for part in one.parts)) for one in cells]
     for metric in metrics:
         if metric.key not in sides[0].gaps:
             continue

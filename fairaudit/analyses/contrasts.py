@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from fairaudit.core.counts import Mass
-from fairaudit.core.intervals import Floats, Limits
-from fairaudit.core.metrics import Rate
+from fairaudit.core.intervals import Floats, Interval
 from fairaudit.core.table import divide, rate_masks, shares_of
+from fairaudit.core.totals import Totals
+from fairaudit.metrics import Rate
 
 #: Pairing is used for up to this many groups. Past it a gap is set by small groups, and pairing adds little.
 _MOST_PAIRED = 300
@@ -19,8 +19,8 @@ _MOST_PAIRED = 300
 class Contrast:
     """One rate in each group under two models, and the correlation of the two estimates in each group."""
 
-    first: Limits
-    second: Limits
+    first: Interval
+    second: Interval
     correlation: Floats
 
     def swapped(self) -> "Contrast":
@@ -36,8 +36,8 @@ class Contrast:
         return np.asarray(np.sqrt(np.maximum(one**2 + other**2 - 2 * self.correlation * one * other, 0)))
 
 
-def correlation(joint: Mass, rate: Rate) -> Floats:
-    """How two models' estimates of a rate move together, from a mass of (groups, COLUMNS, COLUMNS).
+def correlation(joint: Totals, rate: Rate) -> Floats:
+    """How two models' estimates of a rate move together, from totals of (groups, COLUMNS, COLUMNS).
 
     Each person's influence on a rate is (hit - rate * counted) / total. As in Newcombe's paired interval, a
     positive covariance is cut by half a person, so that models which agree on a sample are not called equal.
@@ -45,7 +45,7 @@ def correlation(joint: Mass, rate: Rate) -> Floats:
     top, bottom = rate_masks(rate)
     influence, variance, size = [], [], []
     for axis in (2, 1):
-        cells = Mass(*(part.sum(axis=axis) for part in joint.parts))
+        cells = Totals(*(part.sum(axis=axis) for part in joint.parts))
         shares = shares_of(cells, rate)
         influence.append(divide(top - shares.value[:, None] * bottom, (cells.weight @ bottom)[:, None]))
         variance.append((cells.weight_sq * influence[-1] ** 2).sum(axis=1))

@@ -10,16 +10,16 @@ import pandas as pd
 
 from fairaudit.analyses.analysis import Analysis, by_model, table
 from fairaudit.analyses.request import Request
-from fairaudit.core.decisions import Decisions
-from fairaudit.core.figures import listed, ratio
-from fairaudit.core.groups import intersect
+from fairaudit.columns.groups import intersect
 from fairaudit.core.impact import FOUR_FIFTHS, measure_impact
 from fairaudit.core.intervals import FEWEST_PEOPLE
-from fairaudit.core.metrics import SELECTION
-from fairaudit.core.settings import Settings
+from fairaudit.core.people import Decisions
 from fairaudit.core.significance import p_values
-from fairaudit.core.table import CountTable, Shares, divide, tabulate
+from fairaudit.core.table import CountTable, Proportions, divide, tabulate
 from fairaudit.errors import InputError
+from fairaudit.metrics import SELECTION
+from fairaudit.spec.settings import Settings
+from fairaudit.wording import listed, ratio
 
 #: The rule lets a category under this percentage of the data be left out of the ratios.
 SMALL_PERCENT = 2
@@ -125,7 +125,7 @@ def _categories(counts: CountTable, alpha: float, exclude: bool) -> tuple[pd.Dat
     }
 
 
-def _against_highest(shares: Shares, highest: int | None) -> dict[str, Any]:
+def _against_highest(shares: Proportions, highest: int | None) -> dict[str, Any]:
     """Fisher's test, and how many more selections would bring each rate to the highest, or 4/5 of it."""
     p, to_parity, to_four_fifths = np.full((3, len(shares.value)), np.nan)
     if highest is not None:

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.core.intervals import FEWEST_PEOPLE, Floats, Limits, critical, difference
-from fairaudit.core.table import Shares, divide
+from fairaudit.core.intervals import FEWEST_PEOPLE, Floats, Interval, critical, difference
+from fairaudit.core.table import Proportions, divide
 
 #: Breslow and Day's test needs large strata: on average, this many people in each that it uses.
 _AMPLE_STRATUM = 20
@@ -20,7 +20,7 @@ class Pooled:
     Every result has one value for each of the ``size`` pairs, and NaN where it is undefined.
     """
 
-    def __init__(self, first: Shares, second: Shares, pair: NDArray[np.int64], size: int) -> None:
+    def __init__(self, first: Proportions, second: Proportions, pair: NDArray[np.int64], size: int) -> None:
         self.entries = np.flatnonzero(first.defined & second.defined)
         self.sides = first.take(self.entries), second.take(self.entries)
         self.pair, self.size = pair[self.entries], size
@@ -35,11 +35,11 @@ class Pooled:
         return np.bincount(self.pair, values, self.size).astype(float)
 
     @cached_property
-    def standardised(self) -> tuple[Shares, Shares]:
+    def standardised(self) -> tuple[Proportions, Proportions]:
         """Each group's rate if both were spread over the strata alike, by the Mantel-Haenszel weights."""
         total = self.sum(self.weights)
         first, second = (
-            Shares(
+            Proportions(
                 self.sum(side.hits).astype(np.int64),
                 self.sum(side.total).astype(np.int64),
                 np.minimum(divide(self.sum(self.weights * side.value), total), 1),
@@ -68,7 +68,7 @@ class Pooled:
         low, high = self.difference - reach, self.difference + reach
         fewest = [np.minimum(one.value, 1 - one.value) * one.size for one in self.standardised]
         sparse = (np.minimum(*fewest) < FEWEST_PEOPLE) | (self._variance < 1)
-        wide_low, wide_high = difference(*(Limits.of(one, alpha) for one in self.standardised))
+        wide_low, wide_high = difference(*(Interval.of(one, alpha) for one in self.standardised))
         low, high = np.where(sparse, np.fmin(low, wide_low), low), np.where(sparse, np.fmax(high, wide_high), high)
         return np.clip(low, -1, 1), np.clip(high, -1, 1)
 

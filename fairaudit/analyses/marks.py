@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from fairaudit.analyses.analysis import Analysis
-from fairaudit.core.figures import listed
+from fairaudit.wording import listed
 
 
 def mark_proxies(

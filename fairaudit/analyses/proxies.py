@@ -9,15 +9,15 @@ import pandas as pd
 
 from fairaudit.analyses.analysis import Analysis, Row, table
 from fairaudit.analyses.auc import Roc
-from fairaudit.analyses.holdout import halves
 from fairaudit.analyses.proxy_models import Feature, against_rest, boosted, ranked
-from fairaudit.core.counts import Mass
-from fairaudit.core.decisions import People
-from fairaudit.core.figures import listed
-from fairaudit.core.groups import Attribute
+from fairaudit.columns.groups import Attribute
+from fairaudit.core.holdout import halves
 from fairaudit.core.intervals import Floats, wilson
-from fairaudit.core.settings import Settings
+from fairaudit.core.people import People
 from fairaudit.core.table import divide
+from fairaudit.core.totals import Totals
+from fairaudit.spec.settings import Settings
+from fairaudit.wording import listed
 
 #: A proxy is strong, or moderate, from these AUCs up, if chance is ruled out.
 STRONG, MODERATE = 0.7, 0.6
@@ -49,7 +49,7 @@ def find_proxies(people: People, X: pd.DataFrame, settings: Settings, seed: int)
     attributes = [attribute for attribute in people.attributes if not attribute.parts]
     most = max(1, *(len(attribute.groups) for attribute in attributes))
     features = {str(name): Feature.of(column, most) for name, column in X.items()}
-    divided = halves(people.mass, np.random.default_rng(seed))
+    divided = halves(people.totals, np.random.default_rng(seed))
     ranks, together, findings = [], [], []
     for attribute in attributes:
         others = {name: feature for name, feature in features.items() if name != attribute.name}
@@ -66,16 +66,16 @@ def find_proxies(people: People, X: pd.DataFrame, settings: Settings, seed: int)
 class _Target:
     """One attribute's people of known group, in a half to learn from and a half to test on."""
 
-    def __init__(self, attribute: Attribute, divided: tuple[Mass, Mass], alpha: float) -> None:
+    def __init__(self, attribute: Attribute, divided: tuple[Totals, Totals], alpha: float) -> None:
         self.attribute, self.alpha, self.size = attribute, alpha, len(attribute.groups)
         known = attribute.codes >= 0
-        self.halves = tuple(Mass(*(part * known for part in half.parts)) for half in divided)
+        self.halves = tuple(Totals(*(part * known for part in half.parts)) for half in divided)
         self.samples = [
             (entries, attribute.codes[entries], half.take(entries))
             for half in self.halves
             for entries in [np.flatnonzero(half.weight)]
         ]
-        sizes = np.array([mass.total(codes, self.size).people for _, codes, mass in self.samples])
+        sizes = np.array([totals.sum_by(codes, self.size).people for _, codes, totals in self.samples])
         ample = (np.minimum(sizes, sizes.sum(axis=1, keepdims=True) - sizes) >= _FEWEST).all(axis=0)
         self.groups = np.flatnonzero(ample)
         self.sizes = sizes[1]
@@ -84,14 +84,14 @@ class _Target:
     def alone(self, feature: Feature, features: int) -> dict[str, Any]:
         if not len(self.groups):
             return _BLANK
-        learnt, held = (feature.tabulate(entries, codes, self.size, mass) for entries, codes, mass in self.samples)
+        learnt, held = (feature.tabulate(entries, codes, self.size, totals) for entries, codes, totals in self.samples)
         estimates = feature.estimate(learnt)
         base = learnt.weight.sum(axis=0) / learnt.weight.sum()
-        totals = Mass(*(part.sum(axis=1) for part in held.parts))
+        everyone = Totals(*(part.sum(axis=1) for part in held.parts))
         level = self.alpha / (features * len(self.groups))
         curves, given = {}, 0.0
         for group in self.groups.tolist():
-            sides = against_rest(held, totals, group)
+            sides = against_rest(held, everyone, group)
             curves[group] = ranked(estimates[:, group], sides)
             given = max(given, _given_away(estimates[:, group], base[group], sides, level))
             self.best_alone[group] = max(self.best_alone[group], curves[group].limits(level)[0])
@@ -132,7 +132,7 @@ class _Target:
         }
 
 
-def _given_away(estimates: Floats, base: float, sides: Mass, level: float) -> float:
+def _given_away(estimates: Floats, base: float, sides: Totals, level: float) -> float:
     """The share of a group with values at which hardly anyone is outside it, if held-out rows agree."""
     telling = 1 - estimates <= (1 - base) / 8
     rest, own = sides.weight[telling].sum(axis=0)

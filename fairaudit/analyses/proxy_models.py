@@ -11,11 +11,11 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
 from fairaudit.analyses.auc import Roc
-from fairaudit.analyses.holdout import draw
-from fairaudit.core.counts import Mass
+from fairaudit.columns.column import Column
+from fairaudit.core.holdout import draw
 from fairaudit.core.intervals import Floats
 from fairaudit.core.table import divide
-from fairaudit.rules.columns import Column
+from fairaudit.core.totals import Totals
 
 Ints = NDArray[np.int64]
 
@@ -63,12 +63,12 @@ class Feature:
         renumbered[common] = len(others) + np.arange(len(common))
         return cls(renumbered[codes + 1], np.append(others, bands[common]), ordered)
 
-    def tabulate(self, entries: Ints, groups: Ints, size: int, mass: Mass) -> Mass:
-        """The (values, groups) mass of some entries. ``groups`` and ``mass`` are theirs alone."""
-        flat = mass.total(self.values[entries] * size + groups, len(self.bands) * size)
-        return Mass(*(part.reshape(-1, size) for part in flat.parts))
+    def tabulate(self, entries: Ints, groups: Ints, size: int, totals: Totals) -> Totals:
+        """The (values, groups) totals of some entries. ``groups`` and ``totals`` are theirs alone."""
+        flat = totals.sum_by(self.values[entries] * size + groups, len(self.bands) * size)
+        return Totals(*(part.reshape(-1, size) for part in flat.parts))
 
-    def estimate(self, learnt: Mass) -> Floats:
+    def estimate(self, learnt: Totals) -> Floats:
         """Each group's share of each value: the value's own, shrunk to its band's, shrunk to everyone's."""
         counts = learnt.weight * (learnt.people.sum() / learnt.weight.sum())
         in_band = np.zeros((self.bands.max() + 1, counts.shape[1]))
@@ -80,20 +80,22 @@ class Feature:
         return shares
 
 
-def against_rest(cells: Mass, totals: Mass, group: int) -> Mass:
+def against_rest(cells: Totals, everyone: Totals, group: int) -> Totals:
     """(values, 2): everyone else, then one group."""
-    sides = ((total - part[:, group], part[:, group]) for part, total in zip(cells.parts, totals.parts, strict=True))
-    return Mass(*(np.maximum(np.column_stack(pair), 0) for pair in sides))
+    sides = ((total - part[:, group], part[:, group]) for part, total in zip(cells.parts, everyone.parts, strict=True))
+    return Totals(*(np.maximum(np.column_stack(pair), 0) for pair in sides))
 
 
-def ranked(estimates: Floats, sides: Mass) -> Roc:
-    """The curve of estimates for values whose (values, 2) mass is ``sides``."""
+def ranked(estimates: Floats, sides: Totals) -> Roc:
+    """The curve of estimates for values whose (values, 2) totals are ``sides``."""
     order = np.argsort(estimates)
-    flat = Mass(*(part[order].ravel() for part in sides.parts))
+    flat = Totals(*(part[order].ravel() for part in sides.parts))
     return Roc.of(estimates[order].repeat(2), np.tile([0, 1], len(order)), flat)
 
 
-def boosted(features: Mapping[str, Feature], member: NDArray[np.bool_], halves: tuple[Mass, Mass], seed: int) -> Roc:
+def boosted(
+    features: Mapping[str, Feature], member: NDArray[np.bool_], halves: tuple[Totals, Totals], seed: int
+) -> Roc:
     """The held-out curve of boosted trees that tell one group from the rest, on samples of each half."""
     rng = np.random.default_rng(seed)
     train, test = (
@@ -121,8 +123,8 @@ def boosted(features: Mapping[str, Feature], member: NDArray[np.bool_], halves: 
     unique, first, times = np.unique(test, return_index=True, return_counts=True)
     people = np.minimum(times, halves[1].people[unique])
     order = np.argsort(estimates[first])
-    mass = Mass(people, people, times.astype(float), divide(times**2, people)).take(order)
-    return Roc.of(estimates[first][order], member[unique][order], mass)
+    totals = Totals(people, people, times.astype(float), divide(times**2, people)).take(order)
+    return Roc.of(estimates[first][order], member[unique][order], totals)
 
 
 def _inputs(

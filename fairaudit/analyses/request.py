@@ -5,7 +5,7 @@ from typing import Literal
 
 import pandas as pd
 
-from fairaudit.core.decisions import People
+from fairaudit.core.people import People
 from fairaudit.errors import InputError
 
 

@@ -11,15 +11,15 @@ import pandas as pd
 from fairaudit.analyses.analysis import Analysis, Block, Row, by_model, stacked, table
 from fairaudit.analyses.auc import Roc
 from fairaudit.analyses.thresholds import sweep
-from fairaudit.core.counts import Mass
-from fairaudit.core.decisions import Decisions
-from fairaudit.core.figures import listed
-from fairaudit.core.groups import Attribute
-from fairaudit.core.intervals import FEWEST_PEOPLE, Floats, Limits, difference, wilson
-from fairaudit.core.metrics import BASE_RATE
+from fairaudit.columns.groups import Attribute
+from fairaudit.core.intervals import FEWEST_PEOPLE, Floats, Interval, difference, wilson
+from fairaudit.core.people import Decisions
 from fairaudit.core.results import ModelAudit, measurable
-from fairaudit.core.settings import Settings
 from fairaudit.core.table import count_cells, divide, shares_of
+from fairaudit.core.totals import Totals
+from fairaudit.metrics import BASE_RATE
+from fairaudit.spec.settings import Settings
+from fairaudit.wording import listed
 
 #: Curves and bins are kept for this many of an attribute's largest groups. Every group has an AUC.
 _MOST_CURVES = 20
@@ -102,14 +102,14 @@ class _Ranking:
             self.even = self.quantile = np.unique(self.scores)
         else:
             self.even = np.linspace(self.scores[0], self.scores[-1], _BINS, endpoint=False)
-            reached = people.mass.weight.cumsum()
+            reached = people.totals.weight.cumsum()
             shares = np.arange(_CALIBRATION_BINS) / _CALIBRATION_BINS
             self.quantile = np.unique(self.scores[np.searchsorted(reached, reached[-1] * shares)])
 
     def summary(self) -> dict[str, Any]:
         how = self.model.selection
         return (
-            {"model": self.model.name, "people": int(self.model.people.mass.people.sum())}
+            {"model": self.model.name, "people": int(self.model.people.totals.people.sum())}
             | self._area(self._roc(np.flatnonzero(self.label >= 0)))
             | {"labelled": self.labelled, "discrete": bool(self.discrete)}
             | {"probability": bool(self.scores[0] >= 0 and self.scores[-1] <= 1)}
@@ -154,21 +154,21 @@ class _Ranking:
             yield "calibration", _take(bins | {"observed": outcome.value, "low": low, "high": high}, outcome.defined)
 
     def _roc(self, entries: Any) -> Roc:
-        return Roc.of(self.ranks[entries], self.label[entries], self.model.people.mass.take(entries))
+        return Roc.of(self.ranks[entries], self.label[entries], self.model.people.totals.take(entries))
 
     def _area(self, roc: Roc) -> dict[str, Any]:
         low, high = roc.limits(self.alpha)
         area = {"auc": roc.area, "low": low, "high": high, "standard_error": roc.standard_error}
         return area | {"negatives": roc.people[0], "positives": roc.people[1]}
 
-    def _cells(self, codes: Any, size: int) -> tuple[Block, Mass]:
+    def _cells(self, codes: Any, size: int) -> tuple[Block, Totals]:
         """The people and the mean score of each code, and its count table."""
         cells = count_cells(self.model, codes, size)
-        total = np.bincount(codes, self.model.people.mass.weight * self.scores, size)
+        total = np.bincount(codes, self.model.people.totals.weight * self.scores, size)
         mean = divide(total, cells.weight.sum(axis=1))
         return {"people": cells.people.sum(axis=1), "mean_score": mean}, cells
 
-    def _binned(self, slots: Any, names: Any, starts: Floats) -> tuple[Block, Mass]:
+    def _binned(self, slots: Any, names: Any, starts: Floats) -> tuple[Block, Totals]:
         """The same for each bin of each named group. The slot after the last name is left out."""
         bins = np.arange(len(starts)).repeat(np.diff(np.searchsorted(self.scores, starts), append=len(self.scores)))
         rows, cells = self._cells(slots * len(starts) + bins, (len(names) + 1) * len(starts))
@@ -197,7 +197,7 @@ def _unequal_ranking(attribute: str, curves: dict[str, Roc], overall: float, alp
     if len(solid) < 2 or overall < 0.5:
         return []
     names, level = list(solid), alpha / (len(solid) * (len(solid) - 1) / 2)
-    limits = Limits(*np.array([(roc.area, *roc.limits(level)) for roc in solid.values()]).T)
+    limits = Interval(*np.array([(roc.area, *roc.limits(level)) for roc in solid.values()]).T)
     if backwards := [f"{names[i]} (AUC {limits.value[i]:.2f})" for i in np.flatnonzero(limits.high < 0.5)]:
         return [f"By {attribute}, the score runs against the label for {listed(backwards)}."]
     best, worst = int(limits.low.argmax()), int(limits.high.argmin())

@@ -10,15 +10,15 @@ import pandas as pd
 
 from fairaudit.analyses.analysis import Analysis, Row, by_model, table
 from fairaudit.analyses.stratified import MOST_CROSSED, Stratified
-from fairaudit.core.decisions import Decisions
-from fairaudit.core.figures import in_points, listed
+from fairaudit.columns.groups import Attribute
 from fairaudit.core.gaps import measure_gap
-from fairaudit.core.groups import Attribute
 from fairaudit.core.impact import FAVORED, measure_impact
-from fairaudit.core.metrics import SELECTION, Metric, Rate
+from fairaudit.core.people import Decisions
 from fairaudit.core.results import AttributeAudit, ModelAudit
-from fairaudit.core.settings import Settings
 from fairaudit.core.significance import holm
+from fairaudit.metrics import SELECTION, Metric, Rate
+from fairaudit.spec.settings import Settings
+from fairaudit.wording import in_points, listed
 
 #: This many strata are also audited one by one. All are pooled.
 _MOST_AUDITED = 100
@@ -66,7 +66,7 @@ def compare_within(
         by_model(found, 4),
         control.name,
         len(control.groups),
-        sum(int(one.mass.people[one.control.codes < 0].sum()) for one in everyone if one.control),
+        sum(int(one.totals.people[one.control.codes < 0].sum()) for one in everyone if one.control),
         table(parts["gaps"], [*index, "metric"]),
         table(parts["pooled"], [*index, "rate", "group", "reference"]),
         table(parts["within"], [*index, "stratum", "metric"]),

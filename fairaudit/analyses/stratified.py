@@ -8,13 +8,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairaudit.analyses.mantel_haenszel import Pooled
-from fairaudit.core.counts import combine
-from fairaudit.core.decisions import Decisions
-from fairaudit.core.groups import Attribute
-from fairaudit.core.intervals import FEWEST_PEOPLE, Limits, difference, judge
-from fairaudit.core.metrics import ROUNDING, Metric, Rate
-from fairaudit.core.settings import Settings
+from fairaudit.columns.codes import combine
+from fairaudit.columns.groups import Attribute
+from fairaudit.core.intervals import FEWEST_PEOPLE, Interval, difference, judge
+from fairaudit.core.people import Decisions
 from fairaudit.core.table import CountTable, count_cells, divide, shares_of
+from fairaudit.metrics import ROUNDING, Metric, Rate
+from fairaudit.spec.settings import Settings
 
 #: Up to this many groups, every pair is pooled. With more, each is pooled against the largest.
 MOST_CROSSED = 16
@@ -96,7 +96,7 @@ class Stratified:
 
     def _change(self, rate: Rate, settings: Settings) -> dict[str, Any]:
         pooled, level = self.pooled(rate), settings.alpha / self.pairs.shape[1]
-        first, second = (Limits.of(self.overall.shares(rate), level).take(side) for side in self.pairs)
+        first, second = (Interval.of(self.overall.shares(rate), level).take(side) for side in self.pairs)
         overall, within = first.value - second.value, pooled.difference
         was, now = (
             (low > 0) | (high < 0) for low, high in (difference(first, second), pooled.difference_limits(level))

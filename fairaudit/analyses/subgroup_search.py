@@ -10,8 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import xlogy
 
-from fairaudit.core.metrics import BASE_RATE, SELECTION, Rate
 from fairaudit.core.table import divide
+from fairaudit.metrics import BASE_RATE, SELECTION, Rate
 from fairaudit.rules import Binarizer, Bits, BitTable, Condition, Floats
 
 MOST_CONDITIONS = 3

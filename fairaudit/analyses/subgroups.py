@@ -9,17 +9,17 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairaudit.analyses.analysis import Analysis, Row, by_model, table
-from fairaudit.analyses.holdout import draw, halves
 from fairaudit.analyses.request import Request
 from fairaudit.analyses.subgroup_search import Search
-from fairaudit.core.counts import Mass
-from fairaudit.core.decisions import Decisions, People
-from fairaudit.core.intervals import Limits, difference, judge
-from fairaudit.core.metrics import CELLS, FNR, FPR, SELECTION, Rate
-from fairaudit.core.settings import Settings
+from fairaudit.core.holdout import draw, halves
+from fairaudit.core.intervals import Interval, difference, judge
+from fairaudit.core.people import Decisions, People
 from fairaudit.core.significance import holm, p_value, pooled_z
-from fairaudit.core.table import Shares, count_cells, shares_of
+from fairaudit.core.table import Proportions, count_cells, shares_of
+from fairaudit.core.totals import Totals
+from fairaudit.metrics import CELLS, FNR, FPR, SELECTION, Rate
 from fairaudit.rules import Condition, Rule
+from fairaudit.spec.settings import Settings
 
 ERROR = Rate("error_rate", "Error rate", ("fp", "fn"), CELLS)
 
@@ -51,7 +51,7 @@ class _Trial:
     model: str
     rate: Rate
     conditions: tuple[Condition, ...]
-    shares: Shares
+    shares: Proportions
     p: float
 
 
@@ -77,7 +77,7 @@ def find_subgroups(models: Sequence[Decisions], settings: Settings, request: Req
 def _search(model: Decisions, request: Request, sensitive: list[str]) -> tuple[Row, list[_Trial]]:
     """What was searched for one model, and how its candidates did on the held-out half."""
     rng = np.random.default_rng(request.seed)
-    searching, testing = halves(model.people.mass, rng)
+    searching, testing = halves(model.people.totals, rng)
     label = model.people.label
     usable = (model.predicted >= 0) & (True if label is None else label >= 0)
     rows = draw(searching.weight * usable, min(int(searching.people[usable].sum()), _MOST_SEARCHED), rng)
@@ -105,18 +105,18 @@ def _columns(people: People, features: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def _held_out(model: Decisions, testing: Mass, held: NDArray[np.int64]) -> Decisions:
-    people = replace(model.people, attributes=(), control=None, mass=testing).take(held)
+def _held_out(model: Decisions, testing: Totals, held: NDArray[np.int64]) -> Decisions:
+    people = replace(model.people, attributes=(), control=None, totals=testing).take(held)
     return Decisions(model.name, people, model.predicted[held])
 
 
 def _try(
     found: Sequence[tuple[Rate, int, tuple[Condition, ...]]], model: Decisions, X: pd.DataFrame
 ) -> Iterator[_Trial]:
-    def split(rate: Rate, inside: NDArray[np.bool_], aside: Any = False) -> Shares:
+    def split(rate: Rate, inside: NDArray[np.bool_], aside: Any = False) -> Proportions:
         return shares_of(count_cells(model, np.where(aside, 2, ~inside), 3), rate)
 
-    def z(shares: Shares) -> float:
+    def z(shares: Proportions) -> float:
         value, size = shares.value, shares.size
         return pooled_z(value[0], size[0], value[1], size[1]) if shares.defined[:2].all() else 0.0
 
@@ -136,7 +136,7 @@ def _try(
 
 def _describe(trial: _Trial, adjusted: float, tests: int, settings: Settings, sensitive: list[str]) -> Row:
     shares, rule = trial.shares, Rule(trial.conditions)
-    limits = Limits.of(shares, settings.alpha / tests)
+    limits = Interval.of(shares, settings.alpha / tests)
     low, high = map(float, difference(limits.take(0), limits.take(1)))
     return {
         "model": trial.model,

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from fairaudit.analyses.analysis import Block
-from fairaudit.core.counts import Mass
-from fairaudit.core.decisions import Decisions
 from fairaudit.core.intervals import Floats
-from fairaudit.core.metrics import ACCURACY, SELECTION, Rate
+from fairaudit.core.people import Decisions
 from fairaudit.core.results import ModelAudit, measurable
-from fairaudit.core.settings import Settings
 from fairaudit.core.table import count_cells, shares_of
+from fairaudit.core.totals import Totals
+from fairaudit.metrics import ACCURACY, SELECTION, Rate
+from fairaudit.spec.settings import Settings
 
 #: A score with more values than this is cut at this many places: at quantiles, and at even steps.
 _MOST_THRESHOLDS = 120
@@ -30,8 +30,8 @@ def sweep(model: Decisions, scores: Floats, audit: ModelAudit, settings: Setting
     for attribute, audited in zip(model.people.attributes, audit.attributes, strict=True):
         width = len(attribute.groups) + 1
         cells = count_cells(everyone, steps * width + attribute.codes + 1, (len(thresholds) + 1) * width)
-        cells = Mass(*(_at_each(part.reshape(len(thresholds) + 1, width, -1)) for part in cells.parts))
-        whole = Mass(*(part.sum(axis=1) for part in cells.parts))
+        cells = Totals(*(_at_each(part.reshape(len(thresholds) + 1, width, -1)) for part in cells.parts))
+        whole = Totals(*(part.sum(axis=1) for part in cells.parts))
         compared = set(audited.compared.groups)
         cells = cells.take((slice(None), [False, *(group in compared for group in attribute.groups)]))
         yield (
@@ -43,7 +43,7 @@ def sweep(model: Decisions, scores: Floats, audit: ModelAudit, settings: Setting
 
 def _grid(model: Decisions, scores: Floats, most: int) -> tuple[Floats, np.ndarray]:
     """The thresholds, and which of them gives the model's own decisions."""
-    people = model.people.mass.people
+    people = model.people.totals.people
     usable = np.isfinite(scores) & (people > 0)
     values, amounts = scores[usable], people[usable]
     thresholds, sizes = np.unique(values, return_counts=True)
@@ -69,7 +69,7 @@ def _at_each(steps: np.ndarray) -> np.ndarray:
     return cells
 
 
-def _gaps(cells: Mass, rates: Sequence[Rate]) -> Floats:
+def _gaps(cells: Totals, rates: Sequence[Rate]) -> Floats:
     widths = []
     for rate in rates:
         shares = shares_of(cells, rate)

@@ -10,14 +10,14 @@ import pandas as pd
 
 from fairaudit.analyses.analysis import Analysis, by_model, table
 from fairaudit.analyses.assignments import Distance, Pool, gap, shortfall
-from fairaudit.core.counts import Mass
-from fairaudit.core.figures import in_points, listed
 from fairaudit.core.gaps import measure_gap
 from fairaudit.core.impact import FAVORED, FOUR_FIFTHS, measure_impact
-from fairaudit.core.metrics import ROUNDING, Rate
 from fairaudit.core.results import AttributeAudit, ModelAudit
-from fairaudit.core.settings import Settings
 from fairaudit.core.table import COLUMNS, CountTable, rate_masks
+from fairaudit.core.totals import Totals
+from fairaudit.metrics import ROUNDING, Rate
+from fairaudit.spec.settings import Settings
+from fairaudit.wording import in_points, listed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -135,7 +135,7 @@ def _worst_case(counts: CountTable, ranges: list[_Range]) -> CountTable:
             taker = np.where(top, one.takers[0], np.where(bottom, one.takers[1], taker))
     placed = np.arange(len(counts.groups))[:, None] == taker
     parts = zip(counts.cells.parts, counts.unknown.parts, strict=True)
-    return replace(counts, cells=Mass(*(known + placed * spare for known, spare in parts)))
+    return replace(counts, cells=Totals(*(known + placed * spare for known, spare in parts)))
 
 
 def _findings(attribute: str, unknown: int, rows: list[dict[str, Any]]) -> list[str]:

@@ -7,14 +7,15 @@ from typing import Any, Unpack
 import numpy as np
 import pandas as pd
 
-from fairaudit.api.audit import Audit, Source, run_audit
 from fairaudit.api.inputs import Columns, Gathered, gather
 from fairaudit.api.options import Options, Resolved, resolve
-from fairaudit.core.columns import as_column, suggest
+from fairaudit.columns.frames import as_column
+from fairaudit.columns.outcomes import positive_position
 from fairaudit.core.counts import Counts
-from fairaudit.core.decisions import interpret
-from fairaudit.core.outcomes import positive_position
+from fairaudit.core.interpret import interpret
 from fairaudit.errors import InputError
+from fairaudit.results.audit import Audit, Source, run_audit
+from fairaudit.wording import suggest
 
 
 class AuditOptions(Options, Columns, total=False):

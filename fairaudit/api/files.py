@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairaudit.core.columns import suggest
-from fairaudit.core.counts import Counts, Key, Role
-from fairaudit.core.decisions import Coding
-from fairaudit.core.spelling import fold
+from fairaudit.columns.roles import Key, Role
+from fairaudit.columns.spelling import fold
+from fairaudit.core.counts import Counts
+from fairaudit.core.interpret import Coding
 from fairaudit.errors import InputError
 from fairaudit.report.document import Source
-from fairaudit.tables import DATASETS, Dataset, ReadOptions, load_dataset, open_table
+from fairaudit.sources import DATASETS, Dataset, ReadOptions, load_dataset, open_table
+from fairaudit.wording import suggest
 
 _IDENTIFIER = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
 _FEW_ROWS = 100

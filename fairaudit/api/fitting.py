@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from fairaudit.api.files import Data
-from fairaudit.core.columns import quoted
-from fairaudit.core.decisions import Coding, People, interpret
-from fairaudit.core.groups import Attribute
-from fairaudit.core.outcomes import encode_outcomes
-from fairaudit.core.spelling import fold
+from fairaudit.columns.groups import Attribute
+from fairaudit.columns.outcomes import encode_outcomes
+from fairaudit.columns.spelling import fold
+from fairaudit.core.interpret import Coding, interpret
+from fairaudit.core.people import People
 from fairaudit.errors import InputError, PluginError
 from fairaudit.learning import FairClassifier, fit_checked, learner_name, model_file
+from fairaudit.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,12 @@ of chance: ``fairaudit.audit`` gives its interval and verdict.
 from typing import Any
 
 from fairaudit.api.inputs import gather
-from fairaudit.core.decisions import Coding, interpret
 from fairaudit.core.gaps import gap_value
-from fairaudit.core.metrics import METRICS
+from fairaudit.core.interpret import Coding, interpret
 from fairaudit.core.table import tabulate
 from fairaudit.errors import InputError
 from fairaudit.extensions import registry
+from fairaudit.metrics import METRICS
 
 
 def gap(

@@ -5,12 +5,14 @@ from typing import Any, NamedTuple, TypedDict
 
 import pandas as pd
 
-from fairaudit.core.columns import align, as_column, suggest
-from fairaudit.core.counts import Counts, Key, Role
-from fairaudit.core.decisions import Coding
+from fairaudit.columns.frames import align, as_column
+from fairaudit.columns.roles import Key, Role
+from fairaudit.core.counts import Counts
+from fairaudit.core.interpret import Coding
 from fairaudit.errors import InputError
-from fairaudit.tables.cluster import count_partitions, is_dask
-from fairaudit.tables.tally import Cutoffs
+from fairaudit.sources.cluster import count_partitions, is_dask
+from fairaudit.sources.tally import Cutoffs
+from fairaudit.wording import suggest
 
 Cuts = Mapping[str, Sequence[float]] | None
 

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from fairaudit.core.spelling import distinct
+from fairaudit.columns.spelling import distinct
 from fairaudit.errors import InputError
 from fairaudit.learning import FairClassifier, blaming, model_file
-from fairaudit.tables import Table
-from fairaudit.tables.writing import write_whole
+from fairaudit.sources import Table
+from fairaudit.sources.writing import write_whole
 
 
 def save_model(model: FairClassifier, path: str | os.PathLike[str]) -> None:

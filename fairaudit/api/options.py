@@ -5,12 +5,12 @@ from dataclasses import dataclass, fields
 from typing import Any, Literal, TypedDict
 
 from fairaudit.analyses import Request
-from fairaudit.core.columns import suggest
-from fairaudit.core.decisions import Coding
-from fairaudit.core.groups import Punctuation
-from fairaudit.core.settings import Favorable, Settings
+from fairaudit.columns.groups import Punctuation
+from fairaudit.core.interpret import Coding
 from fairaudit.errors import InputError
 from fairaudit.extensions import registry
+from fairaudit.spec.settings import Favorable, Settings
+from fairaudit.wording import suggest
 
 
 class Options(TypedDict, total=False):

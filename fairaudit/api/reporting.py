@@ -8,15 +8,16 @@ from typing import Any
 
 import pandas as pd
 
-from fairaudit.api.audit import Audit, run_audit
 from fairaudit.api.files import Data
 from fairaudit.api.options import Resolved
-from fairaudit.core.counts import Counts, Key
-from fairaudit.core.decisions import interpret
+from fairaudit.columns.roles import Key
+from fairaudit.core.counts import Counts
+from fairaudit.core.interpret import interpret
 from fairaudit.errors import InputError
 from fairaudit.extensions import registry
 from fairaudit.report.html import render_html
-from fairaudit.tables.writing import write_whole
+from fairaudit.results.audit import Audit, run_audit
+from fairaudit.sources.writing import write_whole
 
 
 def check_gates(gates: Iterable[str], data: Data, resolved: Resolved) -> None:
@@ -55,11 +56,11 @@ def audit_data(
     if not plan:
         return run_audit(people, models, resolved.settings, request, source)
 
-    from fairaudit.api.study import Plan, run_study
-    from fairaudit.tables.cluster import connect
+    from fairaudit.api.study import Plan, study_rows
+    from fairaudit.sources.cluster import connect
 
     with connect(data.scheduler) if data.scheduler else nullcontext():
-        return run_study(features, people, models, resolved.settings, Plan(**plan), request, source, progress)
+        return study_rows(features, people, models, resolved.settings, Plan(**plan), request, source, progress)
 
 
 def _with_models(counts: Counts, data: Data, paths: Sequence[Path]) -> tuple[Counts, list[object]]:
@@ -72,7 +73,7 @@ def _with_models(counts: Counts, data: Data, paths: Sequence[Path]) -> tuple[Cou
         name = path.name if sum(other.name == path.name for other in paths) == 1 else str(path)
         keys[Key("prediction", name)] = pd.Series(model.predict(read_features(model, data.table)))
         positives.append(model.positive_)
-    return Counts(keys, counts.mass), positives
+    return Counts(keys, counts.totals), positives
 
 
 def write_results(audit: Audit, html: Path, json: Path | None, inputs: Iterable[Path]) -> None:

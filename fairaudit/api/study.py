@@ -7,24 +7,25 @@ from typing import Any, Unpack
 import pandas as pd
 
 from fairaudit.analyses import Request
-from fairaudit.api.audit import Source
 from fairaudit.api.fitting import typed_labels
 from fairaudit.api.inputs import Columns, gather
 from fairaudit.api.options import Options, resolve
-from fairaudit.api.study_results import Confirmation, Study
-from fairaudit.core.columns import as_column
-from fairaudit.core.decisions import Decisions, People, interpret
-from fairaudit.core.metrics import Metric
-from fairaudit.core.settings import Settings
+from fairaudit.columns.frames import as_column
+from fairaudit.columns.schema import feature_frame
+from fairaudit.core.interpret import interpret
+from fairaudit.core.people import Decisions, People
 from fairaudit.errors import InputError
-from fairaudit.learning.features import feature_frame
-from fairaudit.study.conduct import Setup, conduct, confirm_only
+from fairaudit.metrics import Metric
+from fairaudit.results.audit import Source
+from fairaudit.results.study import Confirmation, Study
+from fairaudit.sources.cluster import is_dask
+from fairaudit.spec.settings import Settings
 from fairaudit.study.plan import Plan
 from fairaudit.study.rows import outcome_words
+from fairaudit.study.running import Setup, confirm_only, run_study
 from fairaudit.study.scheduling import Progress
-from fairaudit.tables.cluster import is_dask
 
-__all__ = ["Confirmation", "Plan", "Study", "compare", "confirm", "run_confirmation", "run_study"]
+__all__ = ["Confirmation", "Plan", "Study", "compare", "confirm", "run_confirmation", "study_rows"]
 
 Params = Mapping[str, Mapping[str, Any]] | None
 
@@ -73,7 +74,7 @@ def compare(
     plan = Plan(learners, metric, epsilons, params or {}, folds, options.get("seed") or 0, jobs, time_limit, confirm)
     setup, people, request, source = _read(X, y, y_pred, sensitive_features, plan, options)
     request = replace(request, subgroups=options.get("subgroups", True), proxies=options.get("proxies", True))
-    return Study(conduct(setup, progress), people, request, source)
+    return Study(run_study(setup, progress), people, request, source)
 
 
 def confirm(
@@ -99,7 +100,7 @@ def confirm(
     return _confirm(_read(X, y, None, sensitive_features, plan, options)[0], progress)
 
 
-def run_study(
+def study_rows(
     features: pd.DataFrame,
     people: People,
     own: Sequence[Decisions],
@@ -112,7 +113,7 @@ def run_study(
     """A study of rows that were read from a file. ``own`` are the user's decisions on the same people."""
     setup = Setup.of(features, people, own, settings, plan, typed_labels(*outcome_words(people)))
     request = replace(request, features=setup.rows.X, subgroups=True, proxies=True)
-    return Study(conduct(setup, progress), people, request, source)
+    return Study(run_study(setup, progress), people, request, source)
 
 
 def run_confirmation(

@@ -5,13 +5,14 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextvars import copy_context
 from importlib import import_module
 from typing import NoReturn
 
 import click
 
 from fairaudit._version import __version__
-from fairaudit.errors import FairauditError, InputError
+from fairaudit.errors import IN_COMMAND, FairauditError, InputError
 
 DONE, GATE_NOT_MET, BAD_INPUT, FAILED, INTERRUPTED = 0, 1, 2, 3, 130
 
@@ -51,6 +52,11 @@ def command() -> None:
 
 def run(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status. FAIRAUDIT_DEBUG=1 shows the traceback of a failure."""
+    return copy_context().run(_run, arguments)
+
+
+def _run(arguments: Sequence[str] | None) -> int:
+    IN_COMMAND.set(True)
     try:
         return int(command.main(arguments, "fairaudit", standalone_mode=False) or DONE)
     except click.exceptions.NoArgsIsHelpError as error:

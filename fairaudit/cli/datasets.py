@@ -9,8 +9,8 @@ def datasets() -> None:
     from rich.console import Console
     from rich.table import Table
 
-    from fairaudit.tables.datasets import DATASETS
-    from fairaudit.tables.datasets.storage import availability
+    from fairaudit.sources.datasets import DATASETS
+    from fairaudit.sources.datasets.storage import availability
 
     table = Table("Name", "Subject", "Rows", "Sensitive", "Favourable", "Source", box=None, pad_edge=False)
     table.columns[2].justify = "right"

@@ -37,9 +37,9 @@ def fit(source: str, reading: Any, output: Path, **given: Any) -> int:
     from fairaudit.api.files import Data, Roles
     from fairaudit.api.fitting import fit_rows, labelled_rows, proved_text
     from fairaudit.cli.progress import tell, working
-    from fairaudit.core.decisions import Coding
+    from fairaudit.core.interpret import Coding
     from fairaudit.report.terminal import inert
-    from fairaudit.tables.writing import check_outputs, write_whole
+    from fairaudit.sources.writing import check_outputs, write_whole
 
     named = _learners(given)
     with working("Training") as progress:

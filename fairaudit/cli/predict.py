@@ -27,8 +27,8 @@ def predict(
     from fairaudit.api.files import Data, Roles
     from fairaudit.api.models import decisions_table, load_model, missing_markers
     from fairaudit.cli.progress import tell
-    from fairaudit.tables.csv_output import write_csv
-    from fairaudit.tables.writing import check_outputs
+    from fairaudit.sources.csv_output import write_csv
+    from fairaudit.sources.writing import check_outputs
 
     model = load_model(model_file, learner=learner)
     reading = replace(reading, missing=(*reading.missing, *missing_markers(model)))

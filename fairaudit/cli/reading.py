@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from fairaudit.tables.options import ReadOptions
+from fairaudit.sources.options import ReadOptions
 
 
 def _names(context: click.Context, parameter: click.Parameter, value: str | None) -> tuple[str, ...]:

@@ -91,7 +91,7 @@ def report(source: str, reading: Any, output: Path, json_file: Path | None, **gi
     from fairaudit.cli.progress import tell, working
     from fairaudit.extensions import Failure
     from fairaudit.report.terminal import summary
-    from fairaudit.tables.writing import check_outputs
+    from fairaudit.sources.writing import check_outputs
 
     plan = _plan(given, is_dataset(source))
     to_stdout = json_file == Path("-")
@@ -141,7 +141,7 @@ def _plan(given: dict[str, Any], named: bool) -> dict[str, Any] | None:
 
 
 def _check_roles(given: dict[str, Any], roles: set[Any], training: bool, columns: list[str]) -> None:
-    from fairaudit.core.columns import quoted
+    from fairaudit.wording import quoted
 
     choices = f"The columns are {quoted(columns, 20)}."
     if "sensitive" not in roles:

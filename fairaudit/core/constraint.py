@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.core.metrics import ROUNDING, Metric
+from fairaudit.metrics import ROUNDING, Metric
 
 
 def confusion(y: NDArray[Any], predicted: NDArray[Any], groups: NDArray[Any], n_groups: int) -> NDArray[Any]:

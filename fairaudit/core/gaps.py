@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.core.intervals import FEWEST_PEOPLE, Limits, Verdict, contenders, difference, judge
-from fairaudit.core.metrics import ROUNDING, Metric
-from fairaudit.core.settings import Settings
+from fairaudit.core.intervals import FEWEST_PEOPLE, Interval, Verdict, contenders, difference, judge
 from fairaudit.core.significance import p_values
-from fairaudit.core.table import CountTable, Shares
+from fairaudit.core.table import CountTable, Proportions
+from fairaudit.metrics import ROUNDING, Metric
+from fairaudit.spec.settings import Settings
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def tested_gaps(table: CountTable, metrics: Sequence[Metric], settings: Settings
     found = [(metric, evidence) for metric in metrics if (evidence := gaps[metric.key].evidence)]
     if found:
         rates = (next(rate for rate in metric.rates if rate.key == one.rate) for metric, one in found)
-        shares, rows = Shares.stack(list(map(table.shares, rates))), np.arange(len(found))
+        shares, rows = Proportions.stack(list(map(table.shares, rates))), np.arange(len(found))
         pairs = np.array([list(map(table.groups.index, one.pair)) for _, one in found])
         tests = p_values(shares.take((rows, pairs[:, 0])), shares.take((rows, pairs[:, 1])))
         for (metric, one), p in zip(found, tests.tolist(), strict=True):
@@ -122,8 +122,8 @@ def measure_gap(table: CountTable, metric: Metric, settings: Settings) -> Gap:
     return Gap(widest.value, low, high, verdict, widest.rate, widest.pair, evidence, undefined, too_small)
 
 
-def _measure_rate(key: str, shares: Shares, names: NDArray[np.object_], tests: int, settings: Settings) -> _Half:
-    limits = Limits.of(shares, settings.alpha / tests)
+def _measure_rate(key: str, shares: Proportions, names: NDArray[np.object_], tests: int, settings: Settings) -> _Half:
+    limits = Interval.of(shares, settings.alpha / tests)
     value = limits.value
     a, b = _pairs(contenders(value, limits.above), contenders(-value, limits.below))
     high = difference(limits.take(a), limits.take(b))[1].max()

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairaudit.core.intervals import Floats, Limits, Verdict, contenders, judge, ratio
-from fairaudit.core.metrics import CELLS, ROUNDING, SELECTION, Rate
-from fairaudit.core.table import Shares
+from fairaudit.core.intervals import Floats, Interval, Verdict, contenders, judge, ratio
+from fairaudit.core.table import Proportions
+from fairaudit.metrics import CELLS, ROUNDING, SELECTION, Rate
 
 FOUR_FIFTHS = 0.8
 
@@ -39,7 +39,7 @@ class Impact:
         return "pass" if set(self.verdicts) == {"pass"} else "inconclusive"
 
 
-def measure_impact(favored: Shares, alpha: float) -> Impact:
+def measure_impact(favored: Proportions, alpha: float) -> Impact:
     """Compare each group's share of favourable outcomes with the highest."""
     size = len(favored.value)
     ratios, low, high = np.full((3, size), np.nan)
@@ -50,7 +50,7 @@ def measure_impact(favored: Shares, alpha: float) -> Impact:
     highest = int(defined[np.lexsort((favored.size[defined], favored.value[defined]))[-1]])
     ratios = favored.value / favored.value[highest]
 
-    limits = Limits.of(favored.take(defined), alpha / (len(defined) * (len(defined) - 1) / 2))
+    limits = Interval.of(favored.take(defined), alpha / (len(defined) * (len(defined) - 1) / 2))
     rivals = np.union1d(contenders(limits.value, limits.above), contenders(limits.value, -limits.below))
     each = np.arange(len(defined))[:, None]
     for bound, against in zip((low, high), ratio(limits.take(each), limits.take(rivals)), strict=True):
@@ -60,7 +60,7 @@ def measure_impact(favored: Shares, alpha: float) -> Impact:
     return Impact(favored.value, highest, ratios, low, high, below, verdicts)
 
 
-def _below(favored: Shares, group: int, highest: int) -> bool:
+def _below(favored: Proportions, group: int, highest: int) -> bool:
     """Counts are compared as integers, so that exactly four-fifths is not below it."""
     if favored.weighted:
         return bool(favored.value[group] / favored.value[highest] < FOUR_FIFTHS - ROUNDING)

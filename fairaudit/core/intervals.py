@@ -8,8 +8,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.core.metrics import ROUNDING
-from fairaudit.core.table import Shares, divide
+from fairaudit.core.table import Proportions, divide
+from fairaudit.metrics import ROUNDING
 
 Verdict = Literal["pass", "fail", "inconclusive", "undefined"]
 Floats = NDArray[np.float64]
@@ -32,15 +32,15 @@ def wilson(value: Any, size: Any, alpha: float) -> tuple[Floats, Floats]:
 
 
 @dataclass(frozen=True, eq=False)
-class Limits:
-    """Shares with the limits that comparisons between groups are built on."""
+class Interval:
+    """Proportions with the limits that comparisons between groups are built on."""
 
     value: Floats
     low: Floats
     high: Floats
 
     @classmethod
-    def of(cls, shares: Shares, alpha: float) -> "Limits":
+    def of(cls, shares: Proportions, alpha: float) -> "Interval":
         """Wilson's limits, widened where they are known to be too bold.
 
         With fewer than five people on one side, the normal approximation fails far out in the tails, where
@@ -60,8 +60,8 @@ class Limits:
         tiny = shares.defined & (shares.total < FEWEST_PEOPLE)
         return cls(shares.value, np.where(tiny, 0.0, low), np.where(tiny, 1.0, high))
 
-    def take(self, index: Any) -> "Limits":
-        return Limits(self.value[index], self.low[index], self.high[index])
+    def take(self, index: Any) -> "Interval":
+        return Interval(self.value[index], self.low[index], self.high[index])
 
     @property
     def below(self) -> Floats:
@@ -72,19 +72,19 @@ class Limits:
         return self.high - self.value
 
 
-def difference(a: Limits, b: Limits) -> tuple[Floats, Floats]:
+def difference(a: Interval, b: Interval) -> tuple[Floats, Floats]:
     """Newcombe's limits for ``a - b``."""
     apart = a.value - b.value
     return apart - np.hypot(a.below, b.above), apart + np.hypot(a.above, b.below)
 
 
-def ratio(a: Limits, b: Limits) -> tuple[Floats, Floats]:
+def ratio(a: Interval, b: Interval) -> tuple[Floats, Floats]:
     """Limits for ``a / b``: the r at which Newcombe's limits for ``a - r b`` touch zero (Donner and Zou)."""
     with np.errstate(divide="ignore"):
         return _ratio_low(a, b), 1 / _ratio_low(b, a)
 
 
-def _ratio_low(a: Limits, b: Limits) -> Floats:
+def _ratio_low(a: Interval, b: Interval) -> Floats:
     top, bottom, both = a.value**2 - a.below**2, b.value**2 - b.above**2, a.value * b.value
     return np.where(top > 0, divide(top, both + np.sqrt(np.maximum(both**2 - top * bottom, 0))), top * 0)
 

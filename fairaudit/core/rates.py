@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.core.intervals import Floats, Limits, Verdict, difference, judge, wilson
-from fairaudit.core.metrics import Rate
-from fairaudit.core.settings import Settings
+from fairaudit.core.intervals import Floats, Interval, Verdict, difference, judge, wilson
 from fairaudit.core.significance import holm, p_values
-from fairaudit.core.table import CountTable, Shares
+from fairaudit.core.table import CountTable, Proportions
+from fairaudit.metrics import Rate
+from fairaudit.spec.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class GroupRates:
     The tests and verdicts concern the difference from the reference group, and allow for the number of groups.
     """
 
-    shares: Shares
+    shares: Proportions
     low: Floats
     high: Floats
     p_value: Floats
@@ -33,7 +33,7 @@ def measure_rates(
 ) -> dict[str, GroupRates]:
     """Every rate at once. Only ``included`` groups are compared with the largest."""
     each = [table.shares(rate) for rate in rates]
-    shares = Shares.stack(each)
+    shares = Proportions.stack(each)
     reference = int(table.sizes.argmax()) if table.groups else 0
     compared = included & (np.arange(len(included)) != reference)
     verdicts = np.where(compared, "undefined", np.full(shares.value.shape, None))
@@ -41,7 +41,7 @@ def measure_rates(
     own = np.nonzero(compared & shares.defined & shares.defined[:, reference : reference + 1])
     if len(own[0]):
         largest = (own[0], reference)
-        limits = Limits.of(shares, settings.alpha / compared.sum())
+        limits = Interval.of(shares, settings.alpha / compared.sum())
         low, high = difference(limits.take(own), limits.take(largest))
         nearest, furthest = np.maximum(low, -high).tolist(), np.maximum(high, -low).tolist()
         verdicts[own] = list(map(judge, nearest, furthest, [settings.tolerance] * len(low)))

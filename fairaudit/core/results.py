@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.core.decisions import Decisions
+from fairaudit.columns.groups import Attribute
+from fairaudit.columns.outcomes import Words
 from fairaudit.core.gaps import Gap, tested_gaps
-from fairaudit.core.groups import Attribute
 from fairaudit.core.impact import FAVORED, Impact, measure_impact
 from fairaudit.core.intervals import wilson
-from fairaudit.core.metrics import ACCURACY, CELLS, RATES, SELECTION, Metric, Rate
-from fairaudit.core.outcomes import Words
+from fairaudit.core.people import Decisions
 from fairaudit.core.plain import plain, records
 from fairaudit.core.rates import GroupRates, measure_rates
 from fairaudit.core.selection import Selection
-from fairaudit.core.settings import Settings
 from fairaudit.core.table import CountTable, count_cells, shares_of, tabulate
+from fairaudit.metrics import ACCURACY, CELLS, RATES, SELECTION, Metric, Rate
+from fairaudit.spec.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)

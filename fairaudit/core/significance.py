@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.core.table import Shares
+from fairaudit.core.table import Proportions
 
 # With this many people expected in every cell, the pooled z test stands in for Fisher's.
 _AMPLE = 1000
@@ -56,7 +56,7 @@ def pooled_z(value_a: Any, size_a: Any, value_b: Any, size_b: Any) -> Any:
     return (value_a - value_b) / np.sqrt(np.where(variance > 0, variance, np.inf))
 
 
-def p_values(a: Shares, b: Shares, exact: bool = False) -> NDArray[np.float64]:
+def p_values(a: Proportions, b: Proportions, exact: bool = False) -> NDArray[np.float64]:
     """Whether each defined share differs from its partner: Fisher's test, or the pooled z with weights.
 
     Unless the tests must be ``exact``, the pooled z also serves where counts are ample.
@@ -73,7 +73,7 @@ def p_values(a: Shares, b: Shares, exact: bool = False) -> NDArray[np.float64]:
     return p
 
 
-def p_value(shares: Shares, a: int, b: int) -> float:
+def p_value(shares: Proportions, a: int, b: int) -> float:
     """Whether groups ``a`` and ``b`` differ."""
     return float(p_values(shares.take(slice(a, a + 1)), shares.take(slice(b, b + 1)))[0])
 

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.core.counts import Mass
-from fairaudit.core.decisions import Decisions
-from fairaudit.core.groups import Attribute
-from fairaudit.core.metrics import Rate
+from fairaudit.columns.groups import Attribute
+from fairaudit.core.people import Decisions
+from fairaudit.core.totals import Totals
+from fairaudit.metrics import Rate
 
 #: A table's columns: the confusion cells; positive and negative with no label; no prediction.
 COLUMNS = ("tp", "fp", "fn", "tn", "unlabelled_positive", "unlabelled_negative", "unpredicted")
@@ -21,7 +21,7 @@ _COLUMN = np.array([6, 6, 6, 5, 3, 2, 4, 1, 0])
 
 
 @dataclass(frozen=True, eq=False)
-class Shares:
+class Proportions:
     """One rate in each group: ``hits`` of ``total`` people.
 
     ``value`` is the weighted share, NaN where it is 0/0, and ``size`` the effective sample size.
@@ -34,13 +34,13 @@ class Shares:
     weighted: bool = False
 
     @classmethod
-    def of(cls, hits: Any, total: Any) -> "Shares":
+    def of(cls, hits: Any, total: Any) -> "Proportions":
         """Plain counts, with no weights."""
         hits, total = np.asarray(hits, dtype=np.int64), np.asarray(total, dtype=np.int64)
         return cls(hits, total, divide(hits, total), total.astype(float))
 
     @classmethod
-    def stack(cls, rates: Sequence["Shares"]) -> "Shares":
+    def stack(cls, rates: Sequence["Proportions"]) -> "Proportions":
         """Several rates of the same groups, one to a row."""
         hits, total, value, size = (
             np.array(part) for part in zip(*((r.hits, r.total, r.value, r.size) for r in rates), strict=True)
@@ -51,8 +51,8 @@ class Shares:
     def defined(self) -> NDArray[np.bool_]:
         return ~np.isnan(self.value)
 
-    def take(self, index: Any) -> "Shares":
-        return Shares(self.hits[index], self.total[index], self.value[index], self.size[index], self.weighted)
+    def take(self, index: Any) -> "Proportions":
+        return Proportions(self.hits[index], self.total[index], self.value[index], self.size[index], self.weighted)
 
 
 def divide(top: Any, bottom: Any) -> NDArray[np.float64]:
@@ -68,15 +68,15 @@ def rate_masks(rate: Rate) -> NDArray[np.int64]:
     return np.hstack([masks, unlabelled, np.zeros((2, 1), dtype=np.int64)])
 
 
-def shares_of(cells: Mass, rate: Rate) -> Shares:
-    """A rate from a mass whose last axis is COLUMNS."""
+def shares_of(cells: Totals, rate: Rate) -> Proportions:
+    """A rate from totals whose last axis is COLUMNS."""
     top, bottom = rate_masks(rate)
     if not cells.weighted:
-        return Shares.of(cells.people @ top, cells.people @ bottom)
+        return Proportions.of(cells.people @ top, cells.people @ bottom)
     weight = cells.weight @ bottom
     size = np.nan_to_num(divide(weight**2, cells.weight_sq @ bottom))
     value = np.minimum(divide(cells.weight @ top, weight), 1)
-    return Shares(cells.people @ top, cells.people @ bottom, value, size, weighted=True)
+    return Proportions(cells.people @ top, cells.people @ bottom, value, size, weighted=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +85,11 @@ class CountTable:
 
     name: str
     groups: tuple[str, ...]
-    cells: Mass
-    unknown: Mass
-    _shares: dict[Rate, Shares] = field(default_factory=dict, init=False, repr=False)
+    cells: Totals
+    unknown: Totals
+    _shares: dict[Rate, Proportions] = field(default_factory=dict, init=False, repr=False)
 
-    def shares(self, rate: Rate) -> Shares:
+    def shares(self, rate: Rate) -> Proportions:
         if rate not in self._shares:
             self._shares[rate] = shares_of(self.cells, rate)
         return self._shares[rate]
@@ -112,10 +112,10 @@ def column_of(decisions: Decisions) -> NDArray[np.int64]:
     return _COLUMN.take(3 * decisions.predicted + (3 if label is None else 4 + label))
 
 
-def count_cells(decisions: Decisions, codes: NDArray[Any], size: int) -> Mass:
-    """Sum the people into a (size, COLUMNS) mass, by codes from 0 to ``size`` - 1."""
-    flat = decisions.people.mass.total(codes * len(COLUMNS) + column_of(decisions), size * len(COLUMNS))
-    return Mass(*(part.reshape(size, len(COLUMNS)) for part in flat.parts))
+def count_cells(decisions: Decisions, codes: NDArray[Any], size: int) -> Totals:
+    """Sum the people into (size, COLUMNS) totals, by codes from 0 to ``size`` - 1."""
+    flat = decisions.people.totals.sum_by(codes * len(COLUMNS) + column_of(decisions), size * len(COLUMNS))
+    return Totals(*(part.reshape(size, len(COLUMNS)) for part in flat.parts))
 
 
 def tabulate(decisions: Decisions, attribute: Attribute) -> CountTable:

@@ -9,7 +9,6 @@ from difflib import get_close_matches
 from functools import cache, cached_property
 from typing import Any
 
-from fairaudit.core.metrics import CELLS, METRICS, RATES, Metric
 from fairaudit.errors import FairauditError, InputError, PluginError
 from fairaudit.extensions.hooks import Learner, Section
 from fairaudit.extensions.loading import (
@@ -21,6 +20,7 @@ from fairaudit.extensions.loading import (
     explain,
     installed_plugins,
 )
+from fairaudit.metrics import CELLS, METRICS, RATES, Metric
 
 _TYPES: dict[str, type] = {"learner": Learner, "metric": Metric, "section": Section}
 

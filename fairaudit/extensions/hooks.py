@@ -6,7 +6,7 @@ from typing import Any
 
 import pluggy
 
-from fairaudit.core.metrics import Metric
+from fairaudit.metrics import Metric
 
 #: The contract's version. A plugin that needs a later one says so with ``FAIRAUDIT_CONTRACT = 2``.
 CONTRACT = 1

@@ -1,7 +1,6 @@
 """What a learner is built from. Plugins import these names, and nothing deeper."""
 
 from fairaudit.core.constraint import Constraint, confusion
-from fairaudit.core.metrics import CELLS, Metric, Rate
 from fairaudit.learning.base import FairClassifier
 from fairaudit.learning.checked import blaming, fit_checked
 from fairaudit.learning.encoding import Encoder, Feature
@@ -11,6 +10,7 @@ from fairaudit.learning.problem import Description, Problem
 from fairaudit.learning.scorers import Forest, Linear, Scorer, Tree
 from fairaudit.learning.threshold import ThresholdClassifier, best_threshold, no_threshold
 from fairaudit.learning.wrapper import SklearnLearner, fit_estimator
+from fairaudit.metrics import CELLS, Metric, Rate
 
 __all__ = [
     "CELLS",

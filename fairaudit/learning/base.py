@@ -16,14 +16,14 @@ from sklearn.utils.metadata_routing import UNUSED
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
+from fairaudit.columns.schema import Schema
 from fairaudit.core.constraint import Constraint
-from fairaudit.core.metrics import Metric
 from fairaudit.errors import InfeasibleError, InputError, PluginError
-from fairaudit.learning.features import Schema
 from fairaudit.learning.notes import constraint_notes, violation
 from fairaudit.learning.parameters import check_number, check_seed, draw_seed, resolve_metric
 from fairaudit.learning.problem import Description, Problem
 from fairaudit.learning.training import read_training
+from fairaudit.metrics import Metric
 
 
 class FairClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]

@@ -9,7 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fairaudit.core.spelling import factorize, fold, tidy
+from fairaudit.columns.codes import factorize
+from fairaudit.columns.spelling import fold, tidy
 from fairaudit.errors import InputError
 
 #: A text column's commonest values get an indicator each, up to this many. So do up to as many others, if their

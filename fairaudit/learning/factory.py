@@ -7,11 +7,11 @@ from typing import Any
 
 from sklearn.base import clone, is_classifier
 
-from fairaudit.core.columns import suggest
 from fairaudit.errors import InputError, PluginError
 from fairaudit.extensions import PLUGIN_FAULTS, explain, registry
 from fairaudit.learning.base import FairClassifier
 from fairaudit.learning.wrapper import SklearnLearner
+from fairaudit.wording import suggest
 
 
 def make_learner(learner: object, /, **params: Any) -> FairClassifier:

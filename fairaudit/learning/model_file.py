@@ -10,16 +10,16 @@ import numpy as np
 import pandas as pd
 
 from fairaudit._version import __version__
-from fairaudit.core.metrics import Metric, Rate
+from fairaudit.columns.schema import Schema
 from fairaudit.core.plain import plain
 from fairaudit.errors import InputError, PluginError
 from fairaudit.extensions import PLUGIN_FAULTS, explain, registry
 from fairaudit.learning.base import FairClassifier
 from fairaudit.learning.checked import blaming
 from fairaudit.learning.factory import learner_name, make_learner
-from fairaudit.learning.features import Schema
 from fairaudit.learning.training import label_array
 from fairaudit.learning.wrapper import SklearnLearner
+from fairaudit.metrics import Metric, Rate
 
 #: The newest format that this release reads, and the one that it writes.
 FORMAT = 1

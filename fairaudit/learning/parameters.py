@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from sklearn.utils import check_random_state
 
-from fairaudit.core.metrics import Metric
 from fairaudit.errors import InputError
 from fairaudit.extensions import registry
+from fairaudit.metrics import Metric
 
 _MAX_SEED = 2**32 - 1
 

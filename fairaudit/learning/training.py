@@ -8,13 +8,14 @@ import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
-from fairaudit.core.columns import align, as_column, quoted
-from fairaudit.core.groups import Attribute, encode_attribute, intersect
-from fairaudit.core.metrics import Metric
-from fairaudit.core.outcomes import outcome_of
-from fairaudit.core.spelling import factorize
+from fairaudit.columns.codes import factorize
+from fairaudit.columns.frames import align, as_column
+from fairaudit.columns.groups import Attribute, encode_attribute, intersect
+from fairaudit.columns.outcomes import outcome_of
+from fairaudit.columns.schema import Schema, feature_frame
 from fairaudit.errors import InputError
-from fairaudit.learning.features import Schema, feature_frame
+from fairaudit.metrics import Metric
+from fairaudit.wording import quoted
 
 
 @dataclass(frozen=True, eq=False)

@@ -11,12 +11,12 @@ from scipy.special import expit
 from sklearn.base import clone
 from sklearn.compose import ColumnTransformer
 
-from fairaudit.core.metrics import Metric
 from fairaudit.errors import InputError
 from fairaudit.learning.encoding import Encoder
 from fairaudit.learning.problem import Description, Problem
 from fairaudit.learning.scorers import Forest, Linear, Scorer, Tree
 from fairaudit.learning.threshold import ThresholdClassifier
+from fairaudit.metrics import Metric
 
 # The classifiers whose fitted state can be copied into plain numbers. They are matched by name, so as not to
 # import their modules, and exactly, since a subclass may predict differently.

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from fairaudit.core.figures import counted, listed
 from fairaudit.report.sentences import Part
+from fairaudit.wording import counted, listed
 
 # More whole numbers than this are more likely a quantity, such as age, than codes for groups.
 _MANY_NUMBERS = 20

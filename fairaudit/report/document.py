@@ -10,13 +10,13 @@ from importlib.metadata import version
 from typing import Any
 
 from fairaudit._version import __version__
-from fairaudit.core.decisions import People
+from fairaudit.core.people import People
 from fairaudit.core.plain import copied, plain
 from fairaudit.core.results import measurable
-from fairaudit.core.settings import Settings
 from fairaudit.extensions import PLUGIN_FAULTS, registry
 from fairaudit.report.caveats import caveats
 from fairaudit.report.findings import featured, findings, headline
+from fairaudit.spec.settings import Settings
 
 FORMAT = 1
 
@@ -52,9 +52,9 @@ def build_document(
         "format": FORMAT,
         "data": {
             "name": source.name,
-            "rows": int(people.mass.rows.sum()),
-            "people": int(people.mass.people.sum()),
-            "weighted": people.mass.weighted,
+            "rows": int(people.totals.rows.sum()),
+            "people": int(people.totals.people.sum()),
+            "weighted": people.totals.weighted,
             "sha256": source.sha256 or _hash_of_counts(models),
             "hashed": "data" if source.sha256 else "counts",
             "label": plain(people.words),

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from fairaudit.core.figures import counted, listed, pct, points, ratio
 from fairaudit.report.sentences import Part, evidence_sentence, group_name, level, statement, tolerance
+from fairaudit.wording import counted, listed, pct, points, ratio
 
 _ORDER = ("fail", "inconclusive", "undefined", "pass")
 

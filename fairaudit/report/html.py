@@ -7,7 +7,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from fairaudit.core import figures
+from fairaudit import wording
 from fairaudit.extensions import PLUGIN_FAULTS, Failure, registry
 from fairaudit.report import findings, sentences, study
 from fairaudit.report.charts import chart
@@ -26,7 +26,7 @@ def environment() -> Environment:
         lstrip_blocks=True,
     )
     for name in ("pct", "points", "number", "exact", "ratio", "p_value", "counted", "listed"):
-        env.filters[name] = getattr(figures, name)
+        env.filters[name] = getattr(wording, name)
     env.globals.update(chart=chart, say=sentences, tell=study, featured=findings.featured, shown_groups=shown_groups)
     return env
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fairaudit.core.figures import counted, exact, pct, points
+from fairaudit.wording import counted, exact, pct, points
 
 Part = Mapping[str, Any]
 

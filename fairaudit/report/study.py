@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from fairaudit.core.figures import counted, exact, listed, number, pct, points
 from fairaudit.report.sentences import Part
+from fairaudit.wording import counted, exact, listed, number, pct, points
 
 #: A gap out of fold this many times epsilon is worth a warning.
 _OVERSHOOT = 1.5

@@ -8,8 +8,8 @@ from rich.console import Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from fairaudit.core.figures import pct, points
 from fairaudit.report.findings import featured
+from fairaudit.wording import pct, points
 
 _STYLES = {"fail": "bold red", "pass": "green", "inconclusive": "yellow", "undefined": "dim"}
 _MOST_MODELS = 6

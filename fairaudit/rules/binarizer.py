@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fairaudit.columns.column import Column
 from fairaudit.errors import InputError
-from fairaudit.rules.columns import Column
 from fairaudit.rules.conditions import Condition, evaluate
 from fairaudit.rules.cuts import adaptive_cuts, quantile_cuts, round_date, round_number
 

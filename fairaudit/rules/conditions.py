@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fairaudit.columns.column import Column, Columns
 from fairaudit.errors import InputError
-from fairaudit.rules.columns import Column, Columns
 
 _SYMBOLS = {"<=": "≤", ">": ">", "==": "=", "!=": "≠", "missing": "is missing", "present": "is not missing"}
 

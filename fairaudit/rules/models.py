@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from fairaudit.columns.column import Columns
 from fairaudit.errors import InputError
 from fairaudit.learning import Description, Problem
-from fairaudit.rules.columns import Columns
 from fairaudit.rules.conditions import Condition, Rule
 from fairaudit.rules.kernels import Floats, Ints
 

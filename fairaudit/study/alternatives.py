@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from fairaudit.analyses.comparison import compare_models
-from fairaudit.core.metrics import ACCURACY
-from fairaudit.core.settings import Settings
-from fairaudit.study.standing import Standing
+from fairaudit.metrics import ACCURACY
+from fairaudit.spec.settings import Settings
+from fairaudit.study.evaluation import Evaluation
 from fairaudit.study.trials import Trial
 
 
@@ -30,9 +30,9 @@ class Alternative:
     clearly_fairer: bool
 
 
-def alternatives(own: Standing, trials: Sequence[Trial], settings: Settings) -> list[Alternative]:
+def alternatives(own: Evaluation, trials: Sequence[Trial], settings: Settings) -> list[Alternative]:
     """Those that are fairer beyond chance come first, and then the most accurate."""
-    rivals = [trial.standing for trial in trials if not trial.constant]
+    rivals = [trial.evaluation for trial in trials if not trial.constant]
     if not rivals or own.gap == math.inf:
         return []
     everyone, metric = [own, *rivals], own.metric

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, Literal
 
-from fairaudit.core.columns import suggest
 from fairaudit.errors import InputError, PluginError
 from fairaudit.extensions import registry
 from fairaudit.learning import (
@@ -18,12 +17,13 @@ from fairaudit.learning import (
     parameter_names,
 )
 from fairaudit.study.plan import Plan, as_values
+from fairaudit.wording import suggest
 
 MAX_CANDIDATES = 2000
 
 
 @dataclass(frozen=True)
-class Setback:
+class FitFailure:
     """Why a learner gave no model. ``asked`` is whether the user named that learner.
 
     It was "infeasible", it "refused" its input, or it "failed" through a fault of its own.
@@ -64,17 +64,17 @@ class Candidate:
     def name(self) -> str:
         return f"{self.series} {'unconstrained' if self.epsilon is None else f'ε={self.epsilon:.12g}'}"
 
-    def setback(self, kind: Literal["infeasible", "refused", "failed"], reason: str) -> Setback:
-        return Setback(self.learner, kind, reason, self.asked)
+    def failure(self, kind: Literal["infeasible", "refused", "failed"], reason: str) -> FitFailure:
+        return FitFailure(self.learner, kind, reason, self.asked)
 
 
 def list_candidates(
     plan: Plan, epsilons: Sequence[float | None], positive: object
-) -> tuple[list[Candidate], list[Setback]]:
+) -> tuple[list[Candidate], list[FitFailure]]:
     """The candidates, and the learners that cannot start. A mistake in what the user asked for is raised."""
     candidates: list[Candidate] = []
     names: list[str] = []
-    setbacks, unused = [], set(plan.params)
+    failures, unused = [], set(plan.params)
     for given, spec, asked in _learners(plan.learners):
         name = given or str(spec)
         keys = _keys(name, plan)
@@ -86,18 +86,18 @@ def list_candidates(
             _check_grid(name, grid, len(epsilons), len(candidates))
             candidates += list(_series(name, spec, model, grid, plan, epsilons, positive, asked))
         except PluginError as error:
-            setbacks.append(Setback(name, "failed", str(error), asked))
+            failures.append(FitFailure(name, "failed", str(error), asked))
         except InputError as error:
             if asked or keys:
                 raise
-            setbacks.append(Setback(name, "refused", str(error), asked))
+            failures.append(FitFailure(name, "refused", str(error), asked))
         names.append(name)
         unused -= set(keys)
     if not names:
         raise InputError("No learner is installed or allowed to load. `fairaudit plugins` says why.")
     for name in sorted(unused):
         raise InputError(f"params (--param) names {name!r}, which is not a learner here. {suggest(name, names)}")
-    return candidates, setbacks
+    return candidates, failures
 
 
 def _learners(learners: Any) -> list[tuple[str | None, Any, bool]]:

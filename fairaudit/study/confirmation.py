@@ -13,20 +13,20 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fairaudit.core.counts import Mass
-from fairaudit.core.decisions import Decisions, People
 from fairaudit.core.gaps import Gap, measure_gap
-from fairaudit.core.metrics import Metric
+from fairaudit.core.people import Decisions, People
 from fairaudit.core.results import audit_decisions
-from fairaudit.core.settings import Settings
 from fairaudit.core.table import CountTable, count_cells
+from fairaudit.core.totals import Totals
 from fairaudit.errors import InputError
+from fairaudit.metrics import Metric
+from fairaudit.spec.settings import Settings
 from fairaudit.study.candidates import Candidate
+from fairaudit.study.evaluation import figures, widest
 from fairaudit.study.fitting import Fit
 from fairaudit.study.rows import Mask, without_small_groups
 from fairaudit.study.scheduling import Scheduler
-from fairaudit.study.standing import figures, widest
-from fairaudit.study.trials import Dropout
+from fairaudit.study.trials import FailedCandidate
 
 #: Candidates train at these shares of epsilon. One that trains at epsilon itself has no margin to be tested in.
 _SHARES = (0.1, 0.25, 0.5, 0.7, 0.9)
@@ -65,7 +65,7 @@ class Confirmed:
     set_aside: int
     baseline: float
     tested: Sequence[Tested]
-    dropouts: Sequence[Dropout]
+    dropouts: Sequence[FailedCandidate]
     best: Tested | None
     nearest: Tested | None
     rows_needed: int | None
@@ -107,7 +107,7 @@ def confirm_gap(
     aside = rows.set_aside(seed)
     outcomes = scheduler.fit(candidates, [rows.labelled & ~aside], keep=True)
     fits = {candidate: outcome for candidate, (outcome,) in outcomes.items() if isinstance(outcome, Fit)}
-    dropouts = [dropout for candidate in candidates if (dropout := Dropout.of(candidate, outcomes[candidate]))]
+    dropouts = [dropout for candidate in candidates if (dropout := FailedCandidate.of(candidate, outcomes[candidate]))]
 
     # Which groups are too small to count is settled on all rows, so that halving them hides none.
     people = replace(
@@ -209,6 +209,6 @@ def _growth(nearest: Tested, metric: Metric, test: Settings) -> int | None:
 
 def _reach(nearest: Tested, times: int, metric: Metric, test: Settings) -> float:
     """How far above the gap its upper limit would lie, with every count multiplied."""
-    larger = [replace(table, cells=Mass(*(part * times for part in table.cells.parts))) for table in nearest.tables]
+    larger = [replace(table, cells=Totals(*(part * times for part in table.cells.parts))) for table in nearest.tables]
     gap = _gap(larger, metric, test)
     return _limit(gap.high) - (gap.value or 0)

@@ -14,7 +14,7 @@ from fairaudit.core.constraint import confusion
 from fairaudit.core.plain import plain
 from fairaudit.errors import FairauditError, InfeasibleError, InputError
 from fairaudit.learning import FairClassifier, blaming, fit_checked, make_learner
-from fairaudit.study.candidates import Candidate, Setback
+from fairaudit.study.candidates import Candidate, FitFailure
 from fairaudit.study.rows import Mask, Rows
 
 
@@ -27,8 +27,8 @@ class Task:
     train: Mask
     keep: bool = False
 
-    def all_fail(self, setback: Setback) -> list["Fit | Setback"]:
-        return [setback] * len(self.candidates)
+    def all_fail(self, failure: FitFailure) -> list["Fit | FitFailure"]:
+        return [failure] * len(self.candidates)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +51,11 @@ class Fit:
     description: dict[str, Any] | None = None
 
 
-def run_task(task: Task, alone: bool) -> list[Fit | Setback]:
+def run_task(task: Task, alone: bool) -> list[Fit | FitFailure]:
     """Each candidate's fit, or why there is none. A task that runs ``alone`` may use every core."""
     X, y, groups = task.rows.training(task.train)
     first = task.candidates[0]
-    outcomes: list[Fit | Setback] = []
+    outcomes: list[Fit | FitFailure] = []
     # Standard output may be the JSON document.
     with redirect_stdout(sys.stderr):
         try:
@@ -100,7 +100,7 @@ def _examine(model: FairClassifier, task: Task) -> Fit:
     return Fit(predicted, cells, float((seen == label).mean()), model.constant_, size, *kept)
 
 
-def _setback(candidate: Candidate, error: FairauditError) -> Setback:
+def _setback(candidate: Candidate, error: FairauditError) -> FitFailure:
     if isinstance(error, InfeasibleError):
-        return candidate.setback("infeasible", str(error))
-    return candidate.setback("refused" if isinstance(error, InputError) else "failed", str(error))
+        return candidate.failure("infeasible", str(error))
+    return candidate.failure("refused" if isinstance(error, InputError) else "failed", str(error))

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fairaudit.core.metrics import Rate
-from fairaudit.core.settings import Favorable
+from fairaudit.metrics import Rate
+from fairaudit.spec.settings import Favorable
 from fairaudit.study.trials import Trial
 
 #: A gap must close by this much to be worth explaining.
@@ -53,9 +53,9 @@ def levelling_down(trials: Sequence[Trial], favorable: Favorable) -> Iterator[Le
     loosest = references(trials)
     for trial in trials:
         reference = loosest[trial.candidate.series]
-        if trial.constant or trial.standing.gap > reference.standing.gap - _LEAST_CLOSED:
+        if trial.constant or trial.evaluation.gap > reference.evaluation.gap - _LEAST_CLOSED:
             continue
-        rate = max(trial.standing.metric.rates, key=lambda rate: _spread(reference, rate))
+        rate = max(trial.evaluation.metric.rates, key=lambda rate: _spread(reference, rate))
         before, after = (one.table.shares(rate).value for one in (reference, trial))
         sign, closed = direction(rate, favorable), _spread(reference, rate) - _spread(trial, rate)
         if not sign or closed < _LEAST_CLOSED or np.isnan(after[~np.isnan(before)]).any():

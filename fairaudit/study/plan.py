@@ -4,9 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from fairaudit.core.metrics import Metric
 from fairaudit.errors import InputError
 from fairaudit.learning import check_number
+from fairaudit.metrics import Metric
 
 #: The sweep when no epsilon is given. None is the model with no constraint.
 DEFAULT_EPSILONS = (0.01, 0.02, 0.05, 0.1, 0.2, None)

@@ -8,11 +8,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fairaudit.core.counts import Mass
-from fairaudit.core.decisions import Decisions, People
-from fairaudit.core.groups import Attribute, intersect
+from fairaudit.columns.groups import Attribute, intersect
+from fairaudit.columns.schema import Schema, feature_frame
+from fairaudit.core.people import Decisions, People
+from fairaudit.core.totals import Totals
 from fairaudit.errors import InputError
-from fairaudit.learning.features import Schema, feature_frame
 from fairaudit.learning.training import label_array
 
 #: Counts are spelt out as one row a person, up to this many people.
@@ -74,7 +74,7 @@ def outcome_words(people: People) -> tuple[str, str]:
     """The negative and the positive label as the data spells them. A study needs people with each."""
     if people.label is None or people.words is None:
         raise InputError("A learner needs each row's true outcome: --label, or y.")
-    present = people.label[people.mass.people > 0]
+    present = people.label[people.totals.people > 0]
     if people.words.negative is None or people.words.positive is None or not np.isin((0, 1), present).all():
         raise InputError(f"{people.words.column} does not hold both outcomes, so there is nothing to learn.")
     return people.words.negative, people.words.positive
@@ -100,20 +100,20 @@ def one_row_each(
     features: pd.DataFrame, people: People, own: Sequence[Decisions]
 ) -> tuple[pd.DataFrame, People, list[Decisions]]:
     """Repeat each row for every person that it counts, so that folds and constraints are of people."""
-    mass = people.mass
-    if mass.weighted:
+    totals = people.totals
+    if totals.weighted:
         raise InputError(
             "Learners cannot train on sampling weights, and would meet the constraint for the wrong population. "
             "Leave out --weight (sample_weight=), or audit with it and without --learner."
         )
     if any(model.people is not people for model in own):
         raise InputError("A study needs one row for each person, so --learner cannot be used with --by.")
-    if (mass.people == 1).all():
+    if (totals.people == 1).all():
         return features, people, list(own)
-    if (total := int(mass.people.sum())) > MAX_COUNTED:
+    if (total := int(totals.people.sum())) > MAX_COUNTED:
         raise InputError(f"The counts add up to {total:,} people, and a study takes {MAX_COUNTED:,}. Use a sample.")
-    index = np.repeat(np.arange(len(mass.people)), mass.people)
-    each = replace(people.take(index), mass=Mass.of_rows(total), rows=None)
+    index = np.repeat(np.arange(len(totals.people)), totals.people)
+    each = replace(people.take(index), totals=Totals.of_rows(total), rows=None)
     repeated = [
         replace(m, people=each, predicted=m.predicted[index], scores=None if m.scores is None else m.scores[index])
         for m in own

@@ -10,13 +10,13 @@ from joblib import Parallel, delayed, effective_n_jobs
 from joblib.parallel import LokyBackend, get_active_backend
 
 from fairaudit.extensions import explain
-from fairaudit.study.candidates import Candidate, Setback
+from fairaudit.study.candidates import Candidate, FitFailure
 from fairaudit.study.fitting import Fit, Task, run_task
 from fairaudit.study.rows import Mask, Rows
 from fairaudit.study.workers import follow
 
 Progress = Callable[[int, int], None]
-Outcomes = dict[Candidate, list[Fit | Setback]]
+Outcomes = dict[Candidate, list[Fit | FitFailure]]
 
 #: Threshold learners fit a table of up to this many cells in less time than a worker takes to start.
 _SMALL = 200_000
@@ -44,7 +44,7 @@ class Scheduler:
         tasks = [Task(some, self.rows, train, keep) for some in longest_first for train in trains]
         self._expected = max(self._expected, self._done + len(candidates) * len(trains))
         self._advance(0)
-        results: dict[int, list[Fit | Setback]] = {}
+        results: dict[int, list[Fit | FitFailure]] = {}
         if self._run(dict(enumerate(tasks)), results):
             self._run_apart(tasks, results)
         outcomes: Outcomes = {candidate: [] for candidate in candidates}
@@ -56,7 +56,7 @@ class Scheduler:
     def finish(self) -> None:
         self._advance(self._expected - self._done)
 
-    def _run(self, tasks: dict[int, Task], results: dict[int, list[Fit | Setback]]) -> Exception | None:
+    def _run(self, tasks: dict[int, Task], results: dict[int, list[Fit | FitFailure]]) -> Exception | None:
         """Fill in ``results``. A task catches its learner's errors, so one that is returned is a lost worker's."""
         options = {"initializer": follow, "initargs": (os.getpid(),)} if self._local else {}
         parallel = Parallel(self._jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None, **options)
@@ -77,7 +77,7 @@ class Scheduler:
                 results[number] = outcomes
                 self._advance(len(outcomes))
 
-    def _run_apart(self, tasks: Sequence[Task], results: dict[int, list[Fit | Setback]]) -> None:
+    def _run_apart(self, tasks: Sequence[Task], results: dict[int, list[Fit | FitFailure]]) -> None:
         """Run what is left one learner at a time, to find out which of them ends its worker."""
         left: dict[str, dict[int, Task]] = defaultdict(dict)
         for number, task in enumerate(tasks):
@@ -88,7 +88,7 @@ class Scheduler:
                 cause = explain(error).split(". ")[0].rstrip(".")
                 reason = f"Its worker was lost, or the model could not be sent to or from one ({cause})."
                 for number in some.keys() - results.keys():
-                    results[number] = some[number].all_fail(some[number].candidates[0].setback("failed", reason))
+                    results[number] = some[number].all_fail(some[number].candidates[0].failure("failed", reason))
                     self._advance(len(results[number]))
 
     def _advance(self, fits: int) -> None:
@@ -97,5 +97,5 @@ class Scheduler:
             self._progress(self._done, self._expected)
 
 
-def _numbered(number: int, task: Task, alone: bool) -> tuple[int, list[Fit | Setback]]:
+def _numbered(number: int, task: Task, alone: bool) -> tuple[int, list[Fit | FitFailure]]:
     return number, run_task(task, alone)

@@ -9,16 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairaudit.core.constraint import Constraint
-from fairaudit.core.decisions import Decisions, People
-from fairaudit.core.metrics import FNR, FPR, Metric, Rate
+from fairaudit.core.people import Decisions, People
 from fairaudit.core.results import audit_decisions
-from fairaudit.core.settings import Settings
 from fairaudit.core.table import CountTable, divide, tabulate
-from fairaudit.study.candidates import Candidate, Setback
+from fairaudit.metrics import FNR, FPR, Metric, Rate
+from fairaudit.spec.settings import Settings
+from fairaudit.study.candidates import Candidate, FitFailure
+from fairaudit.study.evaluation import Evaluation
 from fairaudit.study.fitting import Fit
 from fairaudit.study.rows import Rows
 from fairaudit.study.scheduling import Scheduler
-from fairaudit.study.standing import Standing
 
 #: The largest groups, whose rates are followed across the candidates. The audits have every group.
 FOLLOWED_GROUPS = 6
@@ -33,7 +33,7 @@ class Trial:
     """
 
     candidate: Candidate
-    standing: Standing
+    evaluation: Evaluation
     table: CountTable
     training_cells: NDArray[np.int64]
     training_accuracy: float
@@ -48,7 +48,7 @@ class Trial:
     @property
     def constant(self) -> bool:
         """Whether it was a constant classifier on any fold, which shrinks the pooled gap for nothing."""
-        return bool(self.constant_folds) or self.standing.audit.constant
+        return bool(self.constant_folds) or self.evaluation.audit.constant
 
     def to_dict(self) -> dict[str, Any]:
         candidate = self.candidate
@@ -56,7 +56,7 @@ class Trial:
         return (
             {"name": self.name, "learner": candidate.learner, "series": candidate.series}
             | {"epsilon": candidate.epsilon, "params": params}
-            | self.standing.to_dict()
+            | self.evaluation.to_dict()
             | {name: getattr(self, name) for name in ("training_accuracy", "training_gap", "size", "constant_folds")}
             | {"constant": self.constant, "rates": self._rates()}
         )
@@ -64,7 +64,7 @@ class Trial:
     def _rates(self) -> list[dict[str, Any]]:
         followed = np.sort(np.argsort(-self.table.sizes, kind="stable")[:FOLLOWED_GROUPS])
         records = []
-        for rate in followed_rates(self.standing.metric):
+        for rate in followed_rates(self.evaluation.metric):
             held_out, training = self.table.shares(rate).value, divide(*(rate.masks @ self.training_cells.T))
             records += [
                 {"rate": rate.key, "group": self.table.groups[g], "held_out": held_out[g], "training": training[g]}
@@ -74,23 +74,23 @@ class Trial:
 
 
 @dataclass(frozen=True, eq=False)
-class Dropout:
+class FailedCandidate:
     """A candidate with no model on ``folds`` of the folds, and the gravest reason."""
 
     candidate: Candidate
-    setback: Setback
+    failure: FitFailure
     folds: int
 
     @classmethod
-    def of(cls, candidate: Candidate, outcomes: Sequence[Fit | Setback]) -> "Dropout | None":
-        setbacks = [outcome for outcome in outcomes if isinstance(outcome, Setback)]
-        if not setbacks:
+    def of(cls, candidate: Candidate, outcomes: Sequence[Fit | FitFailure]) -> "FailedCandidate | None":
+        failures = [outcome for outcome in outcomes if isinstance(outcome, FitFailure)]
+        if not failures:
             return None
-        return cls(candidate, min(setbacks, key=lambda one: one.kind == "infeasible"), len(setbacks))
+        return cls(candidate, min(failures, key=lambda one: one.kind == "infeasible"), len(failures))
 
     def to_dict(self) -> dict[str, Any]:
         about = {"name": self.candidate.name, "learner": self.candidate.learner, "epsilon": self.candidate.epsilon}
-        return about | {"kind": self.setback.kind, "reason": self.setback.reason, "folds": self.folds}
+        return about | {"kind": self.failure.kind, "reason": self.failure.reason, "folds": self.folds}
 
 
 def followed_rates(metric: Metric) -> list[Rate]:
@@ -105,7 +105,7 @@ def cross_validate(
     people: People,
     metric: Metric,
     settings: Settings,
-) -> tuple[list[Trial], list[Dropout]]:
+) -> tuple[list[Trial], list[FailedCandidate]]:
     """Rows with no label are never trained on, but are predicted like the rest of their fold."""
     rows = scheduler.rows
     trains = [rows.labelled & (fold != k) for k in range(fold.max() + 1)]
@@ -113,7 +113,7 @@ def cross_validate(
     constraints = [Constraint.on(metric, 1, rows.label[train], groups[train], count) for train in trains]
     trials, dropouts = [], []
     for candidate, outcomes in scheduler.fit(candidates, trains).items():
-        if dropout := Dropout.of(candidate, outcomes):
+        if dropout := FailedCandidate.of(candidate, outcomes):
             dropouts.append(dropout)
             continue
         fits = [outcome for outcome in outcomes if isinstance(outcome, Fit)]
@@ -126,7 +126,7 @@ def cross_validate(
         trials.append(
             Trial(
                 candidate,
-                Standing.of(decisions, audit, metric),
+                Evaluation.of(decisions, audit, metric),
                 tabulate(decisions, rows.attribute),
                 np.sum([fit.cells for fit in fits], axis=0),
                 fmean(fit.accuracy for fit in fits),
@@ -138,11 +138,11 @@ def cross_validate(
     return trials, dropouts
 
 
-def constant_standing(rows: Rows, people: People, metric: Metric, settings: Settings) -> Standing:
+def evaluate_constant(rows: Rows, people: People, metric: Metric, settings: Settings) -> Evaluation:
     """The classifier that gives everyone the commoner outcome."""
     commoner = np.bincount(rows.label[rows.labelled]).argmax()
     decisions = Decisions("constant classifier", people, np.full(len(rows.label), commoner, dtype=np.int8))
-    return Standing.of(decisions, audit_decisions(decisions, settings), metric)
+    return Evaluation.of(decisions, audit_decisions(decisions, settings), metric)
 
 
 def _is_plain(value: object) -> bool:

@@ -8,7 +8,7 @@ from string import Template
 
 from fairaudit.errors import InputError
 from fairaudit.extensions import CONTRACT, registry
-from fairaudit.tables.writing import write_whole
+from fairaudit.sources.writing import write_whole
 
 _FILES = {
     "pyproject.toml.in": "pyproject.toml",

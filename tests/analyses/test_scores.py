@@ -7,7 +7,7 @@ from statsmodels.stats.nonparametric import rank_compare_2indep
 
 import fairaudit
 from fairaudit.analyses.auc import Roc
-from fairaudit.core.counts import Mass
+from fairaudit.core.totals import Totals
 
 
 @pytest.fixture(scope="module")
@@ -51,7 +51,7 @@ def test_the_interval_covers_in_small_groups_where_delongs_alone_would_not(n, ar
     label, covered = np.repeat([0, 1], n), 0
     for _ in range(400):
         score = rng.normal(label * norm.ppf(area) * np.sqrt(2))
-        low, high = Roc.of(np.sort(score), label[score.argsort()], Mass.of_rows(2 * n)).limits(0.05)
+        low, high = Roc.of(np.sort(score), label[score.argsort()], Totals.of_rows(2 * n)).limits(0.05)
         covered += low <= area <= high
     assert covered / 400 >= 0.93
 

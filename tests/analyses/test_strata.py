@@ -6,7 +6,7 @@ from statsmodels.stats.proportion import confint_proportions_2indep
 
 import fairaudit
 from fairaudit.analyses.mantel_haenszel import Pooled
-from fairaudit.core.table import Shares
+from fairaudit.core.table import Proportions
 from support.analyses import selections
 
 
@@ -48,7 +48,7 @@ def test_the_interval_of_the_difference_covers_with_many_tiny_strata():
     runs, strata = 2000, 100
     totals = rng.integers(1, 5, (2, runs * strata))
     hits = rng.binomial(totals, rng.uniform(0.05, 0.7, runs * strata) + np.array([[0.2], [0]]))
-    found = Pooled(*map(Shares.of, hits, totals), np.arange(runs).repeat(strata), runs)
+    found = Pooled(*map(Proportions.of, hits, totals), np.arange(runs).repeat(strata), runs)
     low, high = found.difference_limits(0.05)
     assert 0.935 < ((low <= 0.2) & (high >= 0.2)).mean() < 0.965
 

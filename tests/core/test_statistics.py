@@ -8,14 +8,14 @@ from scipy.stats import fisher_exact
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint, proportions_ztest
 
-from fairaudit.core.counts import Mass
 from fairaudit.core.gaps import measure_gap
 from fairaudit.core.impact import measure_impact
-from fairaudit.core.intervals import Limits, difference, ratio, wilson
-from fairaudit.core.metrics import METRICS
-from fairaudit.core.settings import Settings
+from fairaudit.core.intervals import Interval, difference, ratio, wilson
 from fairaudit.core.significance import fisher, holm, p_value, pooled_z
-from fairaudit.core.table import CountTable, Shares
+from fairaudit.core.table import CountTable, Proportions
+from fairaudit.core.totals import Totals
+from fairaudit.metrics import METRICS
+from fairaudit.spec.settings import Settings
 
 any_share = st.integers(1, 3000).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 ample_share = st.integers(10, 3000).flatmap(lambda n: st.tuples(st.integers(5, n - 5), st.just(n)))
@@ -23,12 +23,12 @@ ample_share = st.integers(10, 3000).flatmap(lambda n: st.tuples(st.integers(5, n
 
 def table_of(cells):
     people = np.pad(np.asarray(cells), ((0, 0), (0, 3)))
-    mass = Mass(people, people, people.astype(float), people.astype(float))
-    return CountTable("g", tuple(map(str, range(len(people)))), mass, mass.take(0))
+    totals = Totals(people, people, people.astype(float), people.astype(float))
+    return CountTable("g", tuple(map(str, range(len(people)))), totals, totals.take(0))
 
 
 def limits_of(*shares, alpha=0.05):
-    return Limits.of(Shares.of(*zip(*shares, strict=True)), alpha)
+    return Interval.of(Proportions.of(*zip(*shares, strict=True)), alpha)
 
 
 @given(any_share, st.sampled_from([0.2, 0.05, 0.001]))
@@ -55,7 +55,7 @@ def test_sparse_limits_take_in_the_exact_ones(hits, total):
 def test_ratio_limits_are_where_the_difference_touches_zero(a, b):
     a, b = limits_of(a), limits_of(b)
     for side, r in enumerate(ratio(a, b)):
-        assert difference(a, Limits(b.value * r, b.low * r, b.high * r))[side] == pytest.approx(0, abs=1e-9)
+        assert difference(a, Interval(b.value * r, b.low * r, b.high * r))[side] == pytest.approx(0, abs=1e-9)
 
 
 @given(any_share, any_share)
@@ -67,7 +67,7 @@ def test_fisher_agrees_with_scipy(a, b):
 def test_pooled_z_agrees_with_statsmodels():
     assert pooled_z(48 / 80, 80, 12 / 40, 40) == pytest.approx(3.098, abs=1e-3)
     hits, totals = [50_000, 50_900], [200_000, 201_000]
-    assert p_value(Shares.of(hits, totals), 0, 1) == pytest.approx(proportions_ztest(hits, totals)[1])
+    assert p_value(Proportions.of(hits, totals), 0, 1) == pytest.approx(proportions_ztest(hits, totals)[1])
 
 
 @pytest.mark.parametrize("p", [[0.2], [0.04, 0.001, 0.03, 0.5, 0.03], [0.9, 0, 1, 0.011, 0.01]])
@@ -86,7 +86,7 @@ def test_the_search_for_extreme_pairs_equals_trying_all(seed):
     lows, highs = difference(a, b)
     found = measure_gap(table_of(np.c_[hits, 0 * hits, 0 * hits, totals - hits]), METRICS["sp"], Settings())
     assert (found.low, found.high) == pytest.approx((max(lows.max(), 0), min(highs.max(), 1)))
-    impact = measure_impact(Shares.of(hits, totals), 0.05)
+    impact = measure_impact(Proportions.of(hits, totals), 0.05)
     for ours, every in zip((impact.low, impact.high), ratio(a, b), strict=True):
         np.testing.assert_allclose(ours, np.minimum(every.reshape(groups, -1).min(axis=1), 1))
 

@@ -7,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairaudit import InputError
-from fairaudit.core.counts import Key, Mass
-from fairaudit.core.groups import MAX_GROUPS, encode_attribute
-from fairaudit.core.outcomes import encode_outcomes
+from fairaudit.columns.groups import MAX_GROUPS, encode_attribute
+from fairaudit.columns.outcomes import encode_outcomes
+from fairaudit.columns.roles import Key
 from fairaudit.core.selection import select
+from fairaudit.core.totals import Totals
 
 
 def outcomes(label, prediction, positive=None):
@@ -105,8 +106,8 @@ scored = st.lists(st.tuples(st.integers(0, 6), st.integers(1, 4)), min_size=1, m
 
 def selecting(entries, **how):
     scores, people = (pd.Series(part, dtype=float) for part in zip(*entries, strict=True))
-    mass = Mass.of_rows(len(scores), count=people)
-    _, selection = select("s", scores.to_numpy(), mass, None, how.get("top"), "top" not in how)
+    totals = Totals.of_rows(len(scores), count=people)
+    _, selection = select("s", scores.to_numpy(), totals, None, how.get("top"), "top" not in how)
     return np.repeat(scores, people.astype(int)).to_numpy(), selection
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 import fairaudit
-from fairaudit.core.figures import listed, points, ratio
+from fairaudit.wording import listed, points, ratio
 from support.populations import COMPAS, rows_of, selected
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from fairaudit.core.constraint import Constraint, confusion
-from fairaudit.core.metrics import ACCURACY, METRICS, Metric
+from fairaudit.metrics import ACCURACY, METRICS, Metric
 from fairaudit.rules import compiling, gap, kernel, rate_terms, violation
 
 

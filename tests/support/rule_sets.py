@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.optimize import linprog
 
 from fairaudit.core.constraint import Constraint
-from fairaudit.core.metrics import METRICS
+from fairaudit.metrics import METRICS
 from fairaudit.rules import BitTable, Condition
 from fairaudit_plugins.faircg.coverage import Coverage
 from fairaudit_plugins.faircg.formulation import Formulation

@@ -7,8 +7,8 @@ from collections import Counter
 
 import pandas as pd
 
-from fairaudit.core.counts import Key
-from fairaudit.tables import ReadOptions, open_table
+from fairaudit.columns.roles import Key
+from fairaudit.sources import ReadOptions, open_table
 
 HEADER = ["name", "sex", "age", "score", "label", "pred"]
 KEYS = [Key("sensitive", "sex"), Key("score", "score"), Key("label", "label"), Key("prediction", "pred")]
@@ -68,7 +68,7 @@ def by_hand(rows):
 
 def as_counter(counts, part="rows"):
     total = Counter()
-    for *values, amount in zip(*counts.keys.values(), getattr(counts.mass, part), strict=True):
+    for *values, amount in zip(*counts.keys.values(), getattr(counts.totals, part), strict=True):
         total[tuple(None if pd.isna(value) else value for value in values)] += amount
     return total
 

@@ -11,9 +11,9 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.utils.estimator_checks import check_estimator
 
 import fairaudit
-from fairaudit.core.metrics import ACCURACY, METRICS, Metric
 from fairaudit.errors import InfeasibleError, InputError
 from fairaudit.learning import Problem
+from fairaudit.metrics import ACCURACY, METRICS, Metric
 from fairaudit_plugins.faircg import scip
 from fairaudit_plugins.faircg.classifier import FairCG
 from support.rule_sets import Small

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from fairaudit.core.metrics import METRICS
+from fairaudit.metrics import METRICS
 from fairaudit_plugins.faircg.budget import Budget
 from fairaudit_plugins.faircg.enumeration import best_rule_set, list_rules
 from fairaudit_plugins.faircg.integer_master import solve_integer_master

@@ -1,0 +1,1 @@
+"""The one place where a cell gets its meaning: unknown, a number, a date, a category or an outcome."""

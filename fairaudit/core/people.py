@@ -1,0 +1,50 @@
+"""Who the people are, and what each model decided about them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from fairaudit.columns.groups import Attribute
+from fairaudit.columns.outcomes import Words
+from fairaudit.core.selection import Selection
+from fairaudit.core.totals import Totals
+
+
+@dataclass(frozen=True, eq=False)
+class People:
+    """Entries that each stand for ``totals``. ``label`` is 1, 0 or -1 (unknown), or None with no labels.
+
+    ``attributes`` ends with the intersection, if there is one. ``control`` holds the strata.
+    ``rows`` gives each entry's position in the whole, where these people were taken from a larger set.
+    """
+
+    label: NDArray[np.int8] | None
+    attributes: tuple[Attribute, ...]
+    control: Attribute | None
+    totals: Totals
+    words: Words | None
+    rows: NDArray[np.int64] | None = None
+
+    def take(self, index: Any) -> "People":
+        return People(
+            None if self.label is None else self.label[index],
+            tuple(attribute.take(index) for attribute in self.attributes),
+            None if self.control is None else self.control.take(index),
+            self.totals.take(index),
+            self.words,
+            (np.arange(len(self.totals.rows)) if self.rows is None else self.rows)[index],
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Decisions:
+    """One model's decisions, as 1, 0 or -1 (unknown). Two that share one ``people`` object are paired."""
+
+    name: str
+    people: People
+    predicted: NDArray[np.int8]
+    scores: NDArray[np.float64] | None = None
+    selection: Selection | None = None
+    words: Words | None = None

@@ -1,0 +1,90 @@
+"""How many rows, people and weights stand behind each entry of a table."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from fairaudit.errors import InputError
+
+
+@dataclass(frozen=True, eq=False)
+class Totals:
+    """What each entry stands for: rows of input, people, and the people's weights, summed and squared."""
+
+    rows: NDArray[np.int64]
+    people: NDArray[np.int64]
+    weight: NDArray[np.float64]
+    weight_sq: NDArray[np.float64]
+
+    @classmethod
+    def of_rows(cls, n: int, weight: pd.Series | None = None, count: pd.Series | None = None) -> Self:
+        """One entry a row. ``weight`` holds sampling weights, ``count`` how many people each row is."""
+        rows = np.broadcast_to(np.int64(1), n)
+        if weight is not None and count is not None:
+            raise InputError("Give sampling weights (--weight) or counts of people (--count), not both.")
+        if weight is not None:
+            weights = _amounts(weight)
+            return cls(rows, rows, weights, weights**2)
+        if count is None:
+            ones = np.broadcast_to(1.0, n)
+            return cls(rows, rows, ones, ones)
+        people = _amounts(count)
+        if (people != np.floor(people)).any():
+            raise InputError(
+                f"{count.name} counts people, so it must hold whole numbers. "
+                "For sampling weights use sample_weight (--weight)."
+            )
+        return cls(rows, people.astype(np.int64), people, people)
+
+    @classmethod
+    def of_people(cls, people: NDArray[np.int64]) -> Self:
+        """Entries that each stand for so many rows of one person."""
+        weight = people.astype(float)
+        return cls(people, people, weight, weight)
+
+    @cached_property
+    def weighted(self) -> bool:
+        """Whether sampling weights are in play, so that a rate is not a plain count over a count."""
+        return not (self._unit or all(np.array_equal(part, self.people) for part in (self.weight, self.weight_sq)))
+
+    @property
+    def _unit(self) -> bool:
+        """Whether this is still the ones that ``of_rows`` gave, which take no memory and need no adding."""
+        return all(part.strides == (0,) and len(part) > 1 and part[0] == 1 for part in self.parts)
+
+    @property
+    def parts(self) -> tuple[NDArray[Any], ...]:
+        return self.rows, self.people, self.weight, self.weight_sq
+
+    def take(self, index: Any) -> "Totals":
+        if self._unit and isinstance(index, np.ndarray) and index.ndim == 1:
+            return Totals.of_rows(int(index.sum()) if index.dtype == bool else len(index))
+        return Totals(*(part[index] for part in self.parts))
+
+    def sum_by(self, codes: NDArray[Any], size: int) -> "Totals":
+        """Sum the entries that share a code, for codes from 0 to ``size`` - 1."""
+        if self._unit:
+            return Totals.of_people(np.bincount(codes, minlength=size))
+        rows, people, weight, weight_sq = (np.bincount(codes, part, size) for part in self.parts)
+        return Totals(rows.astype(np.int64), people.astype(np.int64), weight.astype(float), weight_sq.astype(float))
+
+
+def as_numbers(column: pd.Series) -> NDArray[np.float64]:
+    """A column as floats, with NaN for what is unknown. A word is an error that names its row."""
+    numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
+    for row in np.flatnonzero(np.isnan(numbers) & column.notna().to_numpy()):
+        if str(column.iloc[row]).strip():
+            raise InputError(f"{column.name} must hold numbers, but row {row + 1:,} is {column.iloc[row]!r}.")
+    return np.asarray(numbers)
+
+
+def _amounts(column: pd.Series) -> NDArray[np.float64]:
+    numbers = as_numbers(column)
+    bad = np.flatnonzero(~(np.isfinite(numbers) & (numbers >= 0)))
+    if bad.size:
+        raise InputError(f"{column.name} must be 0 or more in every row, but row {bad[0] + 1:,} is {numbers[bad[0]]}.")
+    return numbers

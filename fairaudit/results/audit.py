@@ -1,0 +1,52 @@
+"""The result of an audit, and the one step from interpreted decisions to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from fairaudit.analyses import Request, analyze
+from fairaudit.core.people import Decisions, People
+from fairaudit.core.results import ModelAudit, audit_decisions
+from fairaudit.report.document import Source, build_document
+from fairaudit.results.report import Report
+from fairaudit.spec.settings import Settings
+
+__all__ = ["Audit", "Source", "run_audit"]
+
+
+class Audit(Report):
+    """A finished audit. ``analyses`` has the further analyses that applied, by name.
+
+    The document is built when it is first needed.
+    """
+
+    def __init__(
+        self,
+        models: Sequence[ModelAudit],
+        people: People,
+        settings: Settings,
+        source: Source,
+        analyses: Mapping[str, Any],
+        study: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.models = tuple(models)
+        self.settings = settings
+        self.analyses = analyses
+        self._people, self._source, self._study = people, source, study
+
+    @cached_property
+    def _models(self) -> list[dict[str, Any]]:
+        return [model.to_dict() for model in self.models]
+
+    @cached_property
+    def document(self) -> dict[str, Any]:
+        analyses = {name: analysis.to_dict() for name, analysis in self.analyses.items()}
+        return build_document(self._models, self._people, self.settings, self._source, analyses, self._study)
+
+
+def run_audit(
+    people: People, models: Sequence[Decisions], settings: Settings, request: Request, source: Source
+) -> Audit:
+    audits = [audit_decisions(model, settings) for model in models]
+    return Audit(audits, people, settings, source, analyze(models, audits, settings, replace(request, people=people)))

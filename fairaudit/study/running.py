@@ -1,0 +1,190 @@
+"""A whole study, from the plan to its part of the document."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import pandas as pd
+
+from fairaudit.analyses import Analysis, Request, analyze, mark_proxies
+from fairaudit.analyses.comparison import compare_models
+from fairaudit.core.people import Decisions, People
+from fairaudit.core.plain import plain
+from fairaudit.core.results import audit_decisions
+from fairaudit.errors import InputError
+from fairaudit.learning.parameters import resolve_metric
+from fairaudit.metrics import METRICS, Metric
+from fairaudit.spec.settings import Settings
+from fairaudit.study.alternatives import alternatives
+from fairaudit.study.candidates import FitFailure, list_candidates
+from fairaudit.study.confirmation import Confirmed, confirm_gap, training_epsilons
+from fairaudit.study.evaluation import Evaluation
+from fairaudit.study.fitting import Fit
+from fairaudit.study.levelling import direction, levelling_down, references
+from fairaudit.study.picks import ROLES, Picks, frontier, pick
+from fairaudit.study.plan import Plan
+from fairaudit.study.rows import Rows, one_row_each
+from fairaudit.study.scheduling import Progress, Scheduler
+from fairaudit.study.trials import FailedCandidate, Trial, cross_validate, evaluate_constant, followed_rates
+
+
+@dataclass(frozen=True, eq=False)
+class Setup:
+    """A plan with its data. ``people`` and ``own`` have one entry a person, and ``metric`` judges the models."""
+
+    plan: Plan
+    rows: Rows
+    people: People
+    own: Sequence[Decisions]
+    metric: Metric
+    settings: Settings
+
+    @classmethod
+    def of(
+        cls,
+        features: pd.DataFrame,
+        people: People,
+        own: Sequence[Decisions],
+        settings: Settings,
+        plan: Plan,
+        classes: Sequence[Any],
+    ) -> "Setup":
+        metric = resolve_metric(plan.metric) or METRICS["eopp"]
+        if metric not in settings.metrics:
+            if any(metric.key == known.key for known in settings.metrics):
+                raise InputError(f"Another metric has the key {metric.key!r}. Give this one a key of its own.")
+            settings = replace(settings, metrics=(*settings.metrics, metric))
+        features, people, own = one_row_each(features, people, own)
+        return cls(plan, Rows.of(features, people, settings.min_group_size, classes), people, own, metric, settings)
+
+
+@dataclass(frozen=True, eq=False)
+class Results:
+    """``unstarted`` are the learners that gave no candidate at all."""
+
+    setup: Setup
+    own: Sequence[Evaluation]
+    constant: Evaluation
+    trials: Sequence[Trial]
+    dropouts: Sequence[FailedCandidate]
+    unstarted: Sequence[FitFailure]
+    picks: Picks
+    confirmed: Confirmed | None
+
+    @property
+    def featured(self) -> list[Trial]:
+        """The picks, or the only candidate."""
+        return list(self.trials if len(self.trials) == 1 else dict.fromkeys(self.picks.roles.values()))
+
+    @property
+    def failures(self) -> tuple[FitFailure, ...]:
+        """One for each learner that failed anywhere. Finding nothing feasible is a result, and no failure."""
+        dropouts = [*self.dropouts, *(self.confirmed.dropouts if self.confirmed else ())]
+        refits = [fit for fit in self.picks.refits.values() if isinstance(fit, FitFailure)]
+        return first_failures([*self.unstarted, *(dropout.failure for dropout in dropouts), *refits])
+
+
+def first_failures(failures: Sequence[FitFailure]) -> tuple[FitFailure, ...]:
+    first: dict[str, FitFailure] = {}
+    for failure in failures:
+        if failure.kind != "infeasible":
+            first.setdefault(failure.learner, failure)
+    return tuple(first.values())
+
+
+def run_study(setup: Setup, progress: Progress | None) -> Results:
+    """Cross-validate every candidate, refit the picks, and confirm a gap if the plan asks."""
+    plan, rows, people, metric, settings = setup.plan, setup.rows, setup.people, setup.metric, setup.settings
+    fold = rows.folds(plan.folds, plan.seed)
+    candidates, unstarted = list_candidates(plan, plan.sweep, rows.classes[1])
+    limit = plan.gap_to_confirm(settings.tolerance)
+    to_confirm = [] if limit is None else list_candidates(plan, training_epsilons(limit), rows.classes[1])[0]
+    expected = len(candidates) * plan.folds + min(len(ROLES), len(candidates)) + len(to_confirm)
+    scheduler = Scheduler(rows, candidates, plan.jobs, progress, expected)
+
+    trials, dropouts = cross_validate(candidates, scheduler, fold, people, metric, settings)
+    if not trials:
+        _refuse_if_all_refused([dropout.failure for dropout in dropouts])
+    constant = evaluate_constant(rows, people, metric, settings)
+    picks = pick(trials, constant.accuracy, scheduler)
+    confirmed = (
+        None if limit is None else confirm_gap(to_confirm, scheduler, people, metric, limit, settings, plan.seed)
+    )
+    scheduler.finish()
+    own = [Evaluation.of(model, audit_decisions(model, settings), metric) for model in setup.own]
+    return Results(setup, own, constant, trials, dropouts, unstarted, picks, confirmed)
+
+
+def confirm_only(setup: Setup, limit: float, progress: Progress | None) -> tuple[Confirmed, tuple[FitFailure, ...]]:
+    """Confirmation without the cross-validation, and the learners that failed."""
+    plan, rows = setup.plan, setup.rows
+    candidates, unstarted = list_candidates(plan, training_epsilons(limit), rows.classes[1])
+    scheduler = Scheduler(rows, candidates, plan.jobs, progress, len(candidates))
+    confirmed = confirm_gap(candidates, scheduler, setup.people, setup.metric, limit, setup.settings, plan.seed)
+    failures = [dropout.failure for dropout in confirmed.dropouts]
+    if not confirmed.tested:
+        _refuse_if_all_refused(failures)
+    return confirmed, first_failures([*unstarted, *failures])
+
+
+def _refuse_if_all_refused(failures: Sequence[FitFailure]) -> None:
+    """What every learner refuses is the input's fault."""
+    if failures and all(failure.kind == "refused" for failure in failures):
+        raise InputError(str(failures[0]))
+
+
+def analyze_featured(results: Results, request: Request) -> dict[str, Analysis]:
+    """The analyses of the user's models and the featured ones. The study compares its own models itself."""
+    setup, own = results.setup, len(results.own)
+    shown = [*results.own, *(trial.evaluation for trial in results.featured)]
+    models, audits = [one.decisions for one in shown], [one.audit for one in shown]
+    request = replace(request, features=setup.rows.X, people=setup.people, seed=setup.plan.seed)
+    analyses = analyze(models, audits, setup.settings, request)
+    if own > 1:
+        analyses["comparison"] = compare_models(models[:own], audits[:own], setup.settings)
+    else:
+        analyses.pop("comparison", None)
+    return analyses
+
+
+def describe_study(results: Results, proxies: Analysis | None) -> dict[str, Any]:
+    """The study's part of the document, but for its sentences."""
+    setup, trials, picks = results.setup, results.trials, results.picks
+    sensitive = [attribute.name for attribute in setup.people.attributes]
+
+    def model(fit: Fit | FitFailure) -> dict[str, Any] | None:
+        if isinstance(fit, FitFailure) or fit.description is None:
+            return None
+        marks = mark_proxies(fit.description["features_per_row"], proxies, sensitive)
+        return fit.description | {"marks": marks if len(marks) == len(fit.description["rows"]) else []}
+
+    on_frontier, loosest, confirmed = frontier(trials), references(trials), results.confirmed
+    part = {
+        "metric": setup.metric.key,
+        "metric_name": setup.metric.name,
+        "attribute": setup.rows.attribute.name,
+        "rates": {rate.key: rate.name for rate in followed_rates(setup.metric)},
+        "folds": setup.plan.folds,
+        "seed": setup.plan.seed,
+        "epsilons": setup.plan.sweep,
+        "time_limit": setup.plan.time_limit,
+        "unlabelled": (~setup.rows.labelled).sum(),
+        "unconstrained": (setup.rows.attribute.codes < 0).sum(),
+        "featured": [trial.name for trial in results.featured],
+        "picks": {role: trial.name for role, trial in picks.roles.items()},
+        "refitted": {trial.name: model(picks.refits[trial]) for trial in results.featured},
+        "passed_over": [trial.name for trial in picks.refits if trial not in results.featured],
+        "candidates": [
+            trial.to_dict() | {"frontier": trial in on_frontier, "reference": loosest[trial.candidate.series].name}
+            for trial in trials
+        ],
+        "constant": results.constant.to_dict(),
+        "own": [one.to_dict() for one in results.own],
+        "alternatives": [found for one in results.own for found in alternatives(one, trials, setup.settings)],
+        "levelling_down": list(levelling_down(trials, setup.settings.favorable)),
+        "levelling_judged": all(direction(rate, setup.settings.favorable) for rate in setup.metric.rates),
+        "dropouts": [dropout.to_dict() for dropout in results.dropouts],
+        "failures": results.failures,
+        "confirmation": confirmed and confirmed.to_dict() | {"model": confirmed.best and model(confirmed.best.fit)},
+    }
+    return dict(plain(part))

@@ -1,0 +1,70 @@
+"""How figures and names are written, in messages, sentences, tables and the terminal alike."""
+
+import difflib
+from collections.abc import Iterable
+
+UNDEFINED = "undefined"
+
+
+def pct(share: float | None, digits: int = 1) -> str:
+    """``44.8%``."""
+    return UNDEFINED if share is None else f"{points(share, digits)}%"
+
+
+def points(share: float | None, digits: int = 1) -> str:
+    """A share in percentage points, without its unit: ``21.4``."""
+    return number(None if share is None else 100 * share, digits)
+
+
+def in_points(difference: float) -> str:
+    """The size of a difference between two shares: ``21.4 points``."""
+    return f"{points(abs(difference))} points"
+
+
+def number(value: float | None, digits: int = 0) -> str:
+    """A number with thousands separators and a true minus sign."""
+    return UNDEFINED if value is None else f"{value:z,.{digits}f}".replace("-", "−")
+
+
+def exact(value: float) -> str:
+    """A setting, such as a threshold, with all its digits and no more."""
+    return f"{value:.12g}"
+
+
+def ratio(value: float | None) -> str:
+    """An impact ratio. One just under four-fifths is not rounded up to it."""
+    return number(0.799 if value is not None and 0.799 < value < 0.8 - 1e-12 else value, 3)
+
+
+def p_value(p: float | None) -> str:
+    return UNDEFINED if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def counted(n: int, one: str, many: str | None = None) -> str:
+    """``1 row``, ``2 rows``."""
+    return f"{n:,} {one if n == 1 else many or one + 's'}"
+
+
+def listed(names: Iterable[str], most: int = 6) -> str:
+    """``A, B and C``, or ``A, B and 12 more``."""
+    items = list(names)
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def suggest(given: str, known: Iterable[str]) -> str:
+    """A sentence for an unknown name: the nearest known one, or else the choices."""
+    names = {name.casefold(): name for name in known}
+    nearest = difflib.get_close_matches(given.casefold(), names, n=1)
+    nearest = nearest or [name for name in names if len(given) > 2 and given.casefold() in name]
+    if len(nearest) == 1:
+        return f"Did you mean {names[nearest[0]]!r}?"
+    return f"Choose from {quoted(names.values(), 12)}."
+
+
+def quoted(values: Iterable[object], most: int = 5) -> str:
+    """The first few values, quoted and shortened, for a message."""
+    texts = [str(value) for value in values]
+    shown = ", ".join(repr(text if len(text) <= 40 else text[:39] + "…") for text in texts[:most])
+    return shown if len(texts) <= most else f"{shown} and {len(texts) - most:,} more"
