@@ -9,20 +9,17 @@ import pandas as pd
 
 from fairaudit.analyses.analysis import Analysis, Row, table
 from fairaudit.analyses.auc import Roc
-from fairaudit.analyses.proxy_models import Feature, against_rest, boosted, ranked
+from fairaudit.analyses.proxy_models import boosted, ranked
 from fairaudit.columns.groups import Attribute
+from fairaudit.core.giveaway import GIVEAWAY, Binned, against_rest, given_away
 from fairaudit.core.holdout import halves
-from fairaudit.core.intervals import Floats, wilson
 from fairaudit.core.people import People
-from fairaudit.core.table import divide
 from fairaudit.core.totals import Totals
 from fairaudit.spec.settings import Settings
 from fairaudit.wording import listed
 
-#: A proxy is strong, or moderate, from these AUCs up, if chance is ruled out.
+#: A proxy is strong, or moderate, from these AUCs up, if chance is ruled out. One that gives a group away is strong.
 STRONG, MODERATE = 0.7, 0.6
-#: It is also strong if values that all but settle the group cover this share of it.
-GIVEAWAY = 0.02
 #: A group is predicted only if each half has this many of its people, and as many others.
 _FEWEST = 10
 #: The trees are grown for this many groups of an attribute, on this many features: the best predicted alone.
@@ -48,7 +45,7 @@ def find_proxies(people: People, X: pd.DataFrame, settings: Settings, seed: int)
     """Rank the columns of ``X``, which has a row for each entry of ``people``, for each single attribute."""
     attributes = [attribute for attribute in people.attributes if not attribute.parts]
     most = max(1, *(len(attribute.groups) for attribute in attributes))
-    features = {str(name): Feature.of(column, most) for name, column in X.items()}
+    features = {str(name): Binned.of(column, most) for name, column in X.items()}
     divided = halves(people.totals, np.random.default_rng(seed))
     ranks, together, findings = [], [], []
     for attribute in attributes:
@@ -81,7 +78,7 @@ class _Target:
         self.sizes = sizes[1]
         self.best_alone = np.zeros(self.size)
 
-    def alone(self, feature: Feature, features: int) -> dict[str, Any]:
+    def alone(self, feature: Binned, features: int) -> dict[str, Any]:
         if not len(self.groups):
             return _BLANK
         learnt, held = (feature.tabulate(entries, codes, self.size, totals) for entries, codes, totals in self.samples)
@@ -93,11 +90,11 @@ class _Target:
         for group in self.groups.tolist():
             sides = against_rest(held, everyone, group)
             curves[group] = ranked(estimates[:, group], sides)
-            given = max(given, _given_away(estimates[:, group], base[group], sides, level))
+            given = max(given, given_away(estimates[:, group], base[group], sides, level))
             self.best_alone[group] = max(self.best_alone[group], curves[group].limits(level)[0])
         return self._best(curves, level, given)
 
-    def together(self, features: dict[str, Feature], alone: Sequence[Row], seed: int) -> dict[str, Any]:
+    def together(self, features: dict[str, Binned], alone: Sequence[Row], seed: int) -> dict[str, Any]:
         """All features can do what the best one does, so that is the figure if the trees do no better."""
         counts = {"held_out": int(self.sizes.sum()), "too_small": self.size - len(self.groups)}
         if not len(self.groups) or not features:
@@ -130,18 +127,6 @@ class _Target:
             "high": high,
             "gives_away": given,
         }
-
-
-def _given_away(estimates: Floats, base: float, sides: Totals, level: float) -> float:
-    """The share of a group with values at which hardly anyone is outside it, if held-out rows agree."""
-    telling = 1 - estimates <= (1 - base) / 8
-    rest, own = sides.weight[telling].sum(axis=0)
-    if not own:
-        return 0.0
-    size = (rest + own) ** 2 / sides.weight_sq[telling].sum()
-    outside = wilson(np.array(rest / (rest + own)), size, level)[1]
-    pure = outside <= (1 - base) / 4 and rest / (rest + own) <= (1 - base) / 20
-    return float(divide(own, sides.weight[:, 1].sum())) if pure else 0.0
 
 
 def _findings(attribute: str, rows: Sequence[Row], joint: Row) -> list[str]:
