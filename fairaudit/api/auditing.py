@@ -13,8 +13,9 @@ from fairaudit.columns.frames import as_column
 from fairaudit.columns.outcomes import positive_position
 from fairaudit.core.counts import Counts
 from fairaudit.core.interpret import interpret
+from fairaudit.core.provenance import Provenance
 from fairaudit.errors import InputError
-from fairaudit.results.audit import Audit, Source, run_audit
+from fairaudit.results.audit import Audit, run_audit
 from fairaudit.wording import suggest
 
 
@@ -148,4 +149,4 @@ def _finish(gathered: Gathered, resolved: Resolved, options: Mapping[str, Any]) 
     people, models = interpret(gathered.counts, resolved.coding)
     request = replace(resolved.request, features=gathered.features, **resolved.searches)
     given = {name: str(value) for name, value in options.items() if value is not None}
-    return run_audit(people, models, resolved.settings, request, Source(notes=gathered.notes, options=given))
+    return run_audit(people, models, resolved.settings, request, Provenance(notes=gathered.notes, options=given))

@@ -14,8 +14,8 @@ from fairaudit.columns.roles import Key, Role
 from fairaudit.columns.spelling import fold
 from fairaudit.core.counts import Counts
 from fairaudit.core.interpret import Coding
+from fairaudit.core.provenance import Provenance
 from fairaudit.errors import InputError
-from fairaudit.report.document import Source
 from fairaudit.sources import DATASETS, Dataset, ReadOptions, load_dataset, open_table
 from fairaudit.wording import suggest
 
@@ -118,12 +118,12 @@ class Data:
         left_out = (f"{name} only numbers the rows, so it is not a feature." for name in self._identifiers)
         return [*self.table.notes, *left_out]
 
-    def source(self, **fields: Any) -> Source:
+    def source(self, **fields: Any) -> Provenance:
         """The provenance. Ask for it after reading, when the table knows what it skipped."""
         if self.dataset:
             fields["credit"] = self.dataset.credit
             fields.setdefault("phrases", self.dataset.outcome if self.usual_label else None)
-        return Source(self.table.name, self.table.sha256, tuple(self.notes), **fields)
+        return Provenance(self.table.name, self.table.sha256, tuple(self.notes), **fields)
 
     def _keys(self, roles: Roles) -> list[Key]:
         named: dict[Role, Sequence[str | None]] = {

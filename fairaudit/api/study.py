@@ -14,9 +14,9 @@ from fairaudit.columns.frames import as_column
 from fairaudit.columns.schema import feature_frame
 from fairaudit.core.interpret import interpret
 from fairaudit.core.people import Decisions, People
+from fairaudit.core.provenance import Provenance
 from fairaudit.errors import InputError
 from fairaudit.metrics import Metric
-from fairaudit.results.audit import Source
 from fairaudit.results.study import Confirmation, Study
 from fairaudit.sources.cluster import is_dask
 from fairaudit.spec.settings import Settings
@@ -107,7 +107,7 @@ def study_rows(
     settings: Settings,
     plan: Plan,
     request: Request,
-    source: Source,
+    source: Provenance,
     progress: Progress | None = None,
 ) -> Study:
     """A study of rows that were read from a file. ``own`` are the user's decisions on the same people."""
@@ -132,7 +132,7 @@ def _confirm(setup: Setup, progress: Progress | None) -> Confirmation:
 
 def _read(
     X: Any, y: Any, y_pred: Any, sensitive_features: Any, plan: Plan, options: Mapping[str, Any]
-) -> tuple[Setup, People, Request, Source]:
+) -> tuple[Setup, People, Request, Provenance]:
     if any(map(is_dask, (X, y, y_pred, sensitive_features))):
         raise InputError("Learners train in memory. Call .compute() on the Dask collections first.")
     rest = dict(options)
@@ -149,4 +149,4 @@ def _read(
     classes = [labels[people.label == value].value_counts().index.tolist()[0] for value in (0, 1)]
     setup = Setup.of(features, people, own, resolved.settings, plan, classes)
     given = {name: str(value) for name, value in rest.items() if value is not None}
-    return setup, people, replace(resolved.request, features=setup.rows.X), Source(options=given)
+    return setup, people, replace(resolved.request, features=setup.rows.X), Provenance(options=given)

@@ -18,6 +18,7 @@ class People:
 
     ``attributes`` ends with the intersection, if there is one. ``control`` holds the strata.
     ``rows`` gives each entry's position in the whole, where these people were taken from a larger set.
+    ``person`` numbers whose row each entry is, where people have several. The entries are then single rows.
     """
 
     label: NDArray[np.int8] | None
@@ -26,6 +27,7 @@ class People:
     totals: Totals
     words: Words | None
     rows: NDArray[np.int64] | None = None
+    person: NDArray[np.int64] | None = None
 
     def take(self, index: Any) -> "People":
         return People(
@@ -35,12 +37,30 @@ class People:
             self.totals.take(index),
             self.words,
             (np.arange(len(self.totals.rows)) if self.rows is None else self.rows)[index],
+            None if self.person is None else self.person[index],
         )
+
+
+@dataclass(frozen=True)
+class Part:
+    """The rows with one ``value`` of the ``by`` column, as the ``decision`` column decided them.
+
+    ``period`` is "month", "quarter" or "year" where that column holds dates. Periods come in order of time.
+    """
+
+    column: str
+    value: str | None
+    decision: str
+    period: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Decisions:
-    """One model's decisions, as 1, 0 or -1 (unknown). Two that share one ``people`` object are paired."""
+    """One model's decisions, as 1, 0 or -1 (unknown). Two that share one ``people`` object are paired.
+
+    ``classes`` is how many classes of one decision are audited, where this is one of them against the rest.
+    ``part`` says which part of the rows this is, where ``by`` divides them.
+    """
 
     name: str
     people: People
@@ -48,3 +68,5 @@ class Decisions:
     scores: NDArray[np.float64] | None = None
     selection: Selection | None = None
     words: Words | None = None
+    classes: int = 1
+    part: Part | None = None

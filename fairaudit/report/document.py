@@ -3,8 +3,7 @@
 import hashlib
 import json
 import platform
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -12,6 +11,7 @@ from typing import Any
 from fairaudit._version import __version__
 from fairaudit.core.people import People
 from fairaudit.core.plain import copied, plain
+from fairaudit.core.provenance import Provenance
 from fairaudit.core.results import measurable
 from fairaudit.extensions import PLUGIN_FAULTS, registry
 from fairaudit.report.caveats import caveats
@@ -23,26 +23,11 @@ FORMAT = 1
 _version = cache(version)
 
 
-@dataclass(frozen=True)
-class Source:
-    """Where the data came from. Without ``sha256``, the document has a hash of the count tables.
-
-    ``phrases`` are words for the negative and the positive label that can follow "people who".
-    """
-
-    name: str | None = None
-    sha256: str | None = None
-    notes: Sequence[str] = ()
-    credit: str | None = None
-    phrases: tuple[str, str] | None = None
-    options: Mapping[str, Any] = field(default_factory=dict)
-
-
 def build_document(
     models: list[dict[str, Any]],
     people: People,
     settings: Settings,
-    source: Source,
+    provenance: Provenance,
     analyses: Mapping[str, Any],
     study: Mapping[str, Any] | None,
 ) -> dict[str, Any]:
@@ -51,16 +36,16 @@ def build_document(
     doc: dict[str, Any] = {
         "format": FORMAT,
         "data": {
-            "name": source.name,
+            "name": provenance.name,
             "rows": int(people.totals.rows.sum()),
             "people": int(people.totals.people.sum()),
             "weighted": people.totals.weighted,
-            "sha256": source.sha256 or _hash_of_counts(models),
-            "hashed": "data" if source.sha256 else "counts",
+            "sha256": provenance.sha256 or _hash_of_counts(models),
+            "hashed": "data" if provenance.sha256 else "counts",
             "label": plain(people.words),
-            "phrases": source.phrases and dict(zip(("negative", "positive"), source.phrases, strict=True)),
-            "notes": list(source.notes),
-            "credit": source.credit,
+            "phrases": provenance.phrases and dict(zip(("negative", "positive"), provenance.phrases, strict=True)),
+            "notes": list(provenance.notes),
+            "credit": provenance.credit,
         },
         "settings": {name: plain(value) for name, value in vars(settings).items() if name != "metrics"},
         "metrics": {
@@ -71,7 +56,7 @@ def build_document(
         "models": models,
         "analyses": dict(analyses),
         "study": study,
-        "options": plain(source.options),
+        "options": plain(provenance.options),
         "versions": {"fairaudit": __version__, "Python": platform.python_version()}
         | {name: _version(name) for name in libraries},
     }

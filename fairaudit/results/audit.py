@@ -7,12 +7,11 @@ from typing import Any
 
 from fairaudit.analyses import Request, analyze
 from fairaudit.core.people import Decisions, People
+from fairaudit.core.provenance import Provenance
 from fairaudit.core.results import ModelAudit, audit_decisions
-from fairaudit.report.document import Source, build_document
+from fairaudit.report.document import build_document
 from fairaudit.results.report import Report
 from fairaudit.spec.settings import Settings
-
-__all__ = ["Audit", "Source", "run_audit"]
 
 
 class Audit(Report):
@@ -26,14 +25,14 @@ class Audit(Report):
         models: Sequence[ModelAudit],
         people: People,
         settings: Settings,
-        source: Source,
+        provenance: Provenance,
         analyses: Mapping[str, Any],
         study: Mapping[str, Any] | None = None,
     ) -> None:
         self.models = tuple(models)
         self.settings = settings
         self.analyses = analyses
-        self._people, self._source, self._study = people, source, study
+        self._people, self._provenance, self._study = people, provenance, study
 
     @cached_property
     def _models(self) -> list[dict[str, Any]]:
@@ -42,11 +41,13 @@ class Audit(Report):
     @cached_property
     def document(self) -> dict[str, Any]:
         analyses = {name: analysis.to_dict() for name, analysis in self.analyses.items()}
-        return build_document(self._models, self._people, self.settings, self._source, analyses, self._study)
+        return build_document(self._models, self._people, self.settings, self._provenance, analyses, self._study)
 
 
 def run_audit(
-    people: People, models: Sequence[Decisions], settings: Settings, request: Request, source: Source
+    people: People, models: Sequence[Decisions], settings: Settings, request: Request, provenance: Provenance
 ) -> Audit:
     audits = [audit_decisions(model, settings) for model in models]
-    return Audit(audits, people, settings, source, analyze(models, audits, settings, replace(request, people=people)))
+    return Audit(
+        audits, people, settings, provenance, analyze(models, audits, settings, replace(request, people=people))
+    )

@@ -8,11 +8,12 @@ import pandas as pd
 from fairaudit.analyses import Request
 from fairaudit.core.people import People
 from fairaudit.core.plain import plain
+from fairaudit.core.provenance import Provenance
 from fairaudit.errors import InfeasibleError, InputError, PluginError
 from fairaudit.learning import FairClassifier
 from fairaudit.report.charts import altair_chart
 from fairaudit.report.study import confirmation_sentence, study_findings
-from fairaudit.results.audit import Audit, Source
+from fairaudit.results.audit import Audit
 from fairaudit.study.alternatives import Alternative
 from fairaudit.study.candidates import FitFailure
 from fairaudit.study.confirmation import Confirmed
@@ -69,12 +70,12 @@ class Study(Audit):
         confirmation: The Confirmation, if one was asked for.
     """
 
-    def __init__(self, results: Results, people: People, request: Request, source: Source) -> None:
+    def __init__(self, results: Results, people: People, request: Request, provenance: Provenance) -> None:
         setup, analyses = results.setup, analyze_featured(results, request)
         self._part = describe_study(results, analyses.get("proxies"))
         self._part["findings"] = study_findings(self._part, setup.settings.confidence)
         models = [one.audit for one in (*results.own, *(trial.evaluation for trial in results.trials))]
-        super().__init__(models, people, setup.settings, source, analyses, self._part)
+        super().__init__(models, people, setup.settings, provenance, analyses, self._part)
         self._results = results
         self.failures = results.failures
         self.confirmation = results.confirmed and Confirmation(results.confirmed, self.failures, setup)

@@ -3,29 +3,27 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from fairaudit.errors import InputError
 from fairaudit.metrics import METRICS, Metric
+from fairaudit.spec import values
+from fairaudit.spec.options import Options, option
 
 Favorable = Literal["positive", "negative"] | None
 
 
-@dataclass(frozen=True)
-class Settings:
-    tolerance: float = 0.1
-    confidence: float = 0.95
-    min_group_size: int = 0
-    favorable: Favorable = None
-    metrics: tuple[Metric, ...] = tuple(METRICS.values())
+@dataclass(frozen=True, kw_only=True)
+class Settings(Options):
+    """``metrics`` are all that are measured: the six, and those of the installed plugins."""
 
-    def __post_init__(self) -> None:
-        if not 0 <= self.tolerance < 1:
-            raise InputError(f"The tolerance must be at least 0 and below 1, such as 0.1, not {self.tolerance}.")
-        if not 0.5 <= self.confidence < 1:
-            raise InputError(f"The confidence must be at least 0.5 and below 1, such as 0.95, not {self.confidence}.")
-        if self.min_group_size < 0:
-            raise InputError(f"The least group size must be 0 or more, not {self.min_group_size}.")
-        if self.favorable not in ("positive", "negative", None):
-            raise InputError(f"favorable must be 'positive' or 'negative', not {self.favorable!r}.")
+    favorable: Favorable = option(
+        None,
+        values.choice("positive", "negative"),
+        "Which decision benefits a person. It adds impact ratios.",
+        "positive|negative",
+    )
+    tolerance: float = option(0.1, values.number(0, 1, below=True), "The largest gap that passes.", "GAP")
+    confidence: float = option(0.95, values.number(0.5, 1, below=True), "The level of every interval.", "LEVEL")
+    min_group_size: int = option(0, values.whole(0), "Set aside, and name, groups of fewer people.", "N")
+    metrics: tuple[Metric, ...] = tuple(METRICS.values())
 
     @property
     def alpha(self) -> float:
