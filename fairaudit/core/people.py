@@ -1,9 +1,11 @@
 """Who the people are, and what each model decided about them."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from fairaudit.columns.groups import Attribute
@@ -19,6 +21,7 @@ class People:
     ``attributes`` ends with the intersection, if there is one. ``control`` holds the strata.
     ``rows`` gives each entry's position in the whole, where these people were taken from a larger set.
     ``person`` numbers whose row each entry is, where people have several. The entries are then single rows.
+    ``covariates`` are the controls that are continuous numbers, and ``banded`` the numbers of those cut into strata.
     """
 
     label: NDArray[np.int8] | None
@@ -28,6 +31,8 @@ class People:
     words: Words | None
     rows: NDArray[np.int64] | None = None
     person: NDArray[np.int64] | None = None
+    covariates: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
+    banded: Mapping[str, NDArray[np.float64]] = field(default_factory=dict)
 
     def take(self, index: Any) -> "People":
         return People(
@@ -38,6 +43,8 @@ class People:
             self.words,
             (np.arange(len(self.totals.rows)) if self.rows is None else self.rows)[index],
             None if self.person is None else self.person[index],
+            {name: numbers[index] for name, numbers in self.covariates.items()},
+            {name: numbers[index] for name, numbers in self.banded.items()},
         )
 
 
@@ -60,6 +67,7 @@ class Decisions:
 
     ``classes`` is how many classes of one decision are audited, where this is one of them against the rest.
     ``part`` says which part of the rows this is, where ``by`` divides them.
+    ``predict`` gives the decisions for other rows of features, where there is a model to ask.
     """
 
     name: str
@@ -70,3 +78,4 @@ class Decisions:
     words: Words | None = None
     classes: int = 1
     part: Part | None = None
+    predict: Callable[[pd.DataFrame], NDArray[np.int8]] | None = None
