@@ -59,7 +59,11 @@ class Solver:
         """The first phase. It reads neither the problem's epsilon nor its C."""
         pool, budget = Pool(), replace(self.budget, expired=self.clock.allow(_GENERATING))
         for epsilon, complexity in _FIRST_PHASE if problem.coverage.n_literals else ():
-            run = replace(problem, constraint=replace(problem.constraint, epsilon=epsilon), complexity=complexity)
+            run = replace(
+                problem,
+                constraint=problem.constraint.with_epsilons([epsilon] * len(problem.constraint.limits)),
+                complexity=complexity,
+            )
             found = generate(run, pool.rules, pool.used, self.exact, budget)
             pool = Pool(found.pool, found.used)
         return pool

@@ -44,7 +44,7 @@ def _resample(problem: Problem, block: Ints, share: float, rng: np.random.Genera
     return replace(
         problem,
         X=problem.X.take(rows).reset_index(drop=True),
-        constraint=replace(problem.constraint, epsilon=problem.constraint.epsilon * share),
+        constraint=problem.constraint.tightened(share),
         seed=int(rng.integers(2**31)),
     )
 
