@@ -1,25 +1,33 @@
-"""One raw column, read as numbers, dates or categories, whichever dtype it arrives in."""
+"""One feature's cells, read as numbers, dates or categories, whichever dtype they arrive in."""
 
 import numbers
+from collections.abc import Callable, Sequence
 from decimal import Decimal, InvalidOperation
 from functools import cached_property
 from itertools import compress
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 from fairaudit.columns.codes import factorize, recode
-from fairaudit.columns.spelling import fold
+from fairaudit.columns.outcomes import outcome_of
+from fairaudit.columns.spelling import as_text, fold, tidy
 from fairaudit.errors import InputError
 
+#: How categories are compared. Case and spacing never matter. As "text", ``01`` is not ``1``, and ``N`` is not
+#: ``F``. As an "answer", ``Y``, ``Yes``, ``true`` and ``1`` are also one. By "value", whatever is the same
+#: number is, with ``yes`` and ``true`` as 1.
+Matching = Literal["text", "answer", "value"]
+
 _TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0}
+#: Beside yes and no, a column of answers may hold this many others, such as "maybe" and "not asked".
+_OTHER_ANSWERS = 3
 
 
-def category_key(value: object) -> object:
-    """What a category is compared by: 1, 1.0, "1", "01", True and "yes" are one value, as are "a" and "A "."""
-    text = fold(str(value))
+def _value_of(cell: object) -> object:
+    text = fold(str(cell))
     if text in _TRUTH:
         return _TRUTH[text]
     try:
@@ -29,11 +37,24 @@ def category_key(value: object) -> object:
     return number if number.is_finite() else text
 
 
+#: For each way of matching, what a category is compared by.
+KEYS: dict[str, Callable[[object], object]] = {
+    "text": lambda cell: fold(as_text(cell)),
+    "answer": outcome_of,
+    "value": _value_of,
+}
+
+
 class Column:
-    """The readings of a column. Each is worked out when first needed, from the distinct values alone."""
+    """The readings of a column. Each is worked out when first needed, from the distinct values alone.
+
+    A model keeps the training column's ``matching``, and gives it to ``equals`` or ``find`` for new rows. So no
+    row's reading depends on the rows beside it.
+    """
 
     def __init__(self, values: pd.Series) -> None:
         self.values = values
+        self._keyed: dict[str, tuple[NDArray[np.int64], dict[object, int]]] = {}
 
     @cached_property
     def distinct(self) -> tuple[NDArray[np.int64], list[Any]]:
@@ -46,12 +67,37 @@ class Column:
         return recode(codes, np.where(kept, np.cumsum(kept) - 1, -1)), list(compress(values, kept))
 
     @cached_property
+    def matching(self) -> Matching:
+        """Whether these are answers, or text in which a letter such as N is a code like any other."""
+        values = self.distinct[1]
+        if len(values) > 100:
+            return "text"
+        spelt, outcomes = set(map(KEYS["text"], values)), set(map(outcome_of, values))
+        answers, others = outcomes & {"0", "1"}, outcomes - {"0", "1"}
+        letters_clash = len(spelt & {"0", "f", "n"}) > 1 or len(spelt & {"1", "t", "y"}) > 1
+        return "answer" if len(others) <= _OTHER_ANSWERS * (len(answers) == 2) and not letters_clash else "text"
+
+    @property
     def categories(self) -> tuple[NDArray[np.int64], dict[object, int]]:
-        """Each row's category, or -1; and the category of each key."""
-        codes, values = self.distinct
-        index: dict[object, int] = {}
-        merged = [index.setdefault(category_key(value), len(index)) for value in values]
-        return recode(codes, merged), index
+        """Each row's category, or -1; and the category of each key, under the column's own matching."""
+        return self._categories(self.matching)
+
+    @cached_property
+    def sizes(self) -> NDArray[np.int64]:
+        """The rows in each category."""
+        codes, index = self.categories
+        return np.bincount(codes + 1, minlength=len(index) + 1)[1:]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The commonest spelling of each category, whatever the order of the rows."""
+        (codes, values), (merged, index) = self.distinct, self.categories
+        rows = np.bincount(codes + 1, minlength=len(values) + 1)[1:].tolist()
+        category = np.empty(len(values) + 1, dtype=np.int64)
+        category[codes] = merged
+        spelt = [tidy(as_text(value)) for value in values]
+        commonest = {category[i]: spelt[i] for i in sorted(range(len(values)), key=lambda i: (rows[i], spelt[i]))}
+        return [commonest[code] for code in range(len(index))]
 
     @property
     def numeric(self) -> bool:
@@ -86,22 +132,37 @@ class Column:
             raise self._unreadable(values[int(np.isnan(seconds).argmax())], "dates, such as 2024-01-31")
         return np.append(seconds, np.nan)[codes]
 
-    def equals(self, value: object) -> NDArray[np.bool_]:
-        key = category_key(value)
+    def equals(self, value: object, matching: Matching) -> NDArray[np.bool_]:
+        """Which rows hold a value."""
+        key = KEYS[matching](value)
         if self.numeric and isinstance(key, int | Decimal) and -(2**24) < key < 2**24:
             return np.asarray(self.numbers == float(key))
-        codes, index = self.categories
+        codes, index = self._categories(matching)
         return np.asarray(codes == index.get(key, -2))
+
+    def find(self, values: Sequence[object], matching: Matching) -> NDArray[np.int64]:
+        """Each row's index in ``values``, or -1 where it is missing or none of them."""
+        codes, index = self._categories(matching)
+        places = {KEYS[matching](value): place for place, value in enumerate(values)}
+        return recode(codes, [places.get(key, -1) for key in index])
+
+    def _categories(self, matching: Matching) -> tuple[NDArray[np.int64], dict[object, int]]:
+        if matching not in self._keyed:
+            codes, values = self.distinct
+            index: dict[object, int] = {}
+            merged = [index.setdefault(key, len(index)) for key in map(KEYS[matching], values)]
+            self._keyed[matching] = recode(codes, merged), index
+        return self._keyed[matching]
 
     def _number(self, value: object) -> float:
         try:
-            return float(value if isinstance(value, numbers.Real) else category_key(value))  # type: ignore[arg-type]
+            return float(value if isinstance(value, numbers.Real) else _value_of(value))  # type: ignore[arg-type]
         except ValueError:
             raise self._unreadable(value, "numbers") from None
 
     def _unreadable(self, value: object, expected: str) -> InputError:
         return InputError(
-            f"Column {self.values.name!r} holds {str(value)[:40]!r}, but the rules read it as {expected}. "
+            f"Column {self.values.name!r} holds {str(value)[:40]!r}, but the model reads it as {expected}. "
             "Correct that value, or leave it empty."
         )
 

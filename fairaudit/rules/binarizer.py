@@ -6,9 +6,12 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from sklearn.base import BaseEstimator, TransformerMixin
 
 from fairaudit.columns.column import Column
+from fairaudit.columns.schema import Schema
 from fairaudit.errors import InputError
+from fairaudit.learning import check_number
 from fairaudit.rules.conditions import Condition, evaluate
 from fairaudit.rules.cuts import adaptive_cuts, quantile_cuts, round_date, round_number
 
@@ -16,11 +19,9 @@ from fairaudit.rules.cuts import adaptive_cuts, quantile_cuts, round_date, round
 _SAMPLE = 100_000
 #: In a column with more than ``max_categories`` values, a value on fewer rows is taken for an identifier.
 _RARE = 5
-_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal", "boolean")
-_DATES = ("datetime", "datetime64", "date")
 
 
-class Binarizer:
+class Binarizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Learns conditions from training rows: cuts of numbers and dates, categories, and missing values.
 
     Args:
@@ -30,10 +31,15 @@ class Binarizer:
         negations: Whether to add ``≠``, ``is not missing``, and ``= 0`` for a 0/1 column.
         max_categories: Only this many of a column's commonest values get conditions.
         max_conditions: Past this many in all, those that say most about the label are kept.
+        min_rows: A category on fewer rows gets no condition. Above 1, no cut is a value that one row has.
 
     Attributes:
         conditions_: The conditions, column by column.
         n_found_: How many there were before ``max_conditions`` applied.
+
+    >>> X = pd.DataFrame({"debt": [0, 6849, 7298], "code": ["01", "1", "1"]})
+    >>> Binarizer().fit(X).get_feature_names_out().tolist()
+    ['debt ≤ 0', 'debt > 0', 'debt ≤ 7000', 'debt > 7000', 'code = 1', 'code = 01']
     """
 
     def __init__(
@@ -43,30 +49,31 @@ class Binarizer:
         negations: bool = True,
         max_categories: int = 50,
         max_conditions: int = 2000,
+        min_rows: int = 1,
     ) -> None:
-        if cuts not in ("adaptive", "quantiles"):
-            raise InputError(f"cuts must be 'adaptive' or 'quantiles', not {cuts!r}.")
-        limits = (
-            ("n_bins", n_bins, 2),
-            ("max_categories", max_categories, 2),
-            ("max_conditions", max_conditions, 1),
-        )
-        for name, value, least in limits:
-            if not isinstance(value, int | np.integer) or value < least:
-                raise InputError(f"{name} must be a whole number of {least} or more, not {value!r}.")
         self.cuts = cuts
         self.n_bins = n_bins
         self.negations = negations
         self.max_categories = max_categories
         self.max_conditions = max_conditions
+        self.min_rows = min_rows
+
+    def check_params(self) -> None:
+        """Raise InputError for a parameter that cannot be used."""
+        if self.cuts not in ("adaptive", "quantiles"):
+            raise InputError(f"cuts must be 'adaptive' or 'quantiles', not {self.cuts!r}.")
+        for name, least in {"n_bins": 2, "max_categories": 2, "max_conditions": 1, "min_rows": 1}.items():
+            check_number(name, getattr(self, name), least, integer=True)
 
     def fit(self, X: pd.DataFrame, y: NDArray[Any] | None = None) -> Self:
         """Learn the conditions. ``y`` holds 0/1 labels."""
+        self.check_params()
         sample: slice | NDArray[np.int64] = slice(None)
         if len(X) > _SAMPLE:
             sample = np.sort(np.random.default_rng(0).choice(len(X), _SAMPLE, replace=False))
         labels = None if y is None else np.asarray(y, dtype=bool)[sample]
-        found = [self._conditions(name, Column(X[name].iloc[sample]), labels) for name in X.columns]
+        kinds = Schema.of(X, named=True).kinds if X.shape[1] else {}
+        found = [self._conditions(name, kind, Column(X[name].iloc[sample]), labels) for name, kind in kinds.items()]
         self.conditions_ = [condition for own in found for condition in own]
         self.n_found_ = len(self.conditions_)
         if self.n_found_ > self.max_conditions:
@@ -82,11 +89,14 @@ class Binarizer:
             out[:, index] = mask
         return out
 
-    def _conditions(self, name: str, column: Column, y: NDArray[np.bool_] | None) -> list[Condition]:
+    def get_feature_names_out(self, input_features: Any = None) -> NDArray[Any]:
+        """The conditions in words, one for each column of ``transform``."""
+        return np.array([str(condition) for condition in self.conditions_], dtype=object)
+
+    def _conditions(self, name: str, kind: str, column: Column, y: NDArray[np.bool_] | None) -> list[Condition]:
         if column.missing.all():
             return []
-        kind = self._kind(column)
-        if kind == "category":
+        if kind == "text":
             found = self._categories(name, column)
         elif kind == "date":
             found = self._ranges(name, column.seconds, y, dates=True)
@@ -97,28 +107,6 @@ class Binarizer:
         if column.missing.any():
             found += [Condition(name, operator) for operator in ("missing", "present")[: 1 + self.negations]]
         return found
-
-    def _kind(self, column: Column) -> str:
-        """Text is categories, unless it has too many values for that and all are numbers, or ISO dates."""
-        dtype = column.values.dtype
-        if dtype.kind in "biufmM":
-            return "date" if dtype.kind == "M" else "number"
-        values = column.distinct[1]
-        held = pd.api.types.infer_dtype(values)
-        if held in _DATES:
-            return "date"
-        if isinstance(dtype, pd.CategoricalDtype):
-            return "category"
-        if held in _NUMBERS:
-            return "number"
-        if len(values) > self.max_categories:
-            for kind, reading in (("number", "numbers"), ("date", "seconds")):
-                try:
-                    getattr(column, reading)
-                except InputError:
-                    continue
-                return kind
-        return "category"
 
     def _flags(self, name: str, column: Column) -> list[Condition]:
         spell = bool if pd.api.types.infer_dtype(column.values) == "boolean" else int
@@ -137,27 +125,21 @@ class Binarizer:
         else:
             below = np.searchsorted(np.sort(values[known & y]), distinct, side="right")
             chosen = adaptive_cuts(sizes, np.diff(below, prepend=0), self.n_bins)
-        between = [distinct[i : i + 2] for i in sorted(chosen) if 0 <= i < len(distinct) - 1]
-        cuts = [(round_date if dates else round_number)(*pair) for pair in between if np.isfinite(pair[0])]
+        cuts = [
+            (round_date if dates else round_number)(distinct[i], distinct[i + 1], sizes[i] == 1 < self.min_rows)
+            for i in sorted(chosen)
+            if 0 <= i < len(distinct) - 1 and np.isfinite(distinct[i])
+        ]
         return [Condition(name, operator, cut) for cut in dict.fromkeys(cuts) for operator in ("<=", ">")]
 
     def _categories(self, name: str, column: Column) -> list[Condition]:
-        codes = column.categories[0]
-        present, first, sizes = np.unique(codes, return_index=True, return_counts=True)
-        first, sizes = first[present >= 0], sizes[present >= 0]
+        sizes = column.sizes
         identifiers = len(sizes) > self.max_categories or (len(sizes) > 2 * _RARE and sizes.max() == 1)
-        usable = np.flatnonzero((sizes >= (_RARE if identifiers else 1)) & (sizes < len(codes)))
-        raw, values = column.distinct
-        spelt = {i: _plain(values[raw[first[i]]]) for i in usable}
-        common = sorted(usable, key=lambda i: (-sizes[i], str(spelt[i])))[: self.max_categories]
+        usable = np.flatnonzero((sizes >= max(self.min_rows, _RARE * identifiers)) & (sizes < len(column.values)))
+        common = sorted(usable, key=lambda i: (-sizes[i], column.names[i]))[: self.max_categories]
         # With two values, each is already the other's negation.
-        operators = ("==", "!=") if self.negations and len(present) > 2 else ("==",)
-        return [Condition(name, operator, spelt[i]) for operator in operators for i in common]
-
-
-def _plain(value: object) -> str | float:
-    """A category as JSON can hold it."""
-    return value if isinstance(value, int) else str(value).strip()
+        operators = ("==", "!=") if self.negations and len(sizes) + column.missing.any() > 2 else ("==",)
+        return [Condition(name, operator, column.names[i], column.matching) for operator in operators for i in common]
 
 
 def _promise(conditions: Sequence[Condition], values: pd.Series, y: NDArray[np.bool_] | None) -> NDArray[Any]:

@@ -1,7 +1,7 @@
 """Conditions on one column, and rules: conjunctions of conditions with a label."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any, Self
 
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fairaudit.columns.column import Column, Columns
+from fairaudit.columns.column import KEYS, Column, Columns, Matching
 from fairaudit.errors import InputError
 
 _SYMBOLS = {"<=": "≤", ">": ">", "==": "=", "!=": "≠", "missing": "is missing", "present": "is not missing"}
@@ -22,17 +22,23 @@ class Condition:
     The operator is one of ``<=``, ``>``, ``==``, ``!=``, ``missing`` and ``present``. A cut is a number, or a
     date as ISO text. A missing value meets only ``missing`` and ``!=``. A category that training did not
     see meets only ``present`` and ``!=``.
+
+    ``matching`` says which cells equal a category: those of the same "value", the same "text", in which ``01``
+    is not ``1``, or the same "answer", in which ``Y`` is ``yes``.
     """
 
     column: str
     operator: str
     value: str | float | bool | None = None
+    matching: Matching = field(default="value", compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if self.operator not in _SYMBOLS:
             raise InputError(f"A condition's operator is one of {', '.join(_SYMBOLS)}, not {self.operator!r}.")
         if self.operator not in ("missing", "present") and not isinstance(self.value, str | int | float):
             raise InputError(f"A condition on {self.column!r} needs text or a number, not {self.value!r}.")
+        if self.matching not in KEYS:
+            raise InputError(f"A condition's matching is one of {', '.join(KEYS)}, not {self.matching!r}.")
 
     def holds(self, X: pd.DataFrame) -> NDArray[np.bool_]:
         """Which rows meet the condition."""
@@ -42,7 +48,7 @@ class Condition:
         if self.operator in ("missing", "present"):
             return column.missing ^ (self.operator == "present")
         if self.operator in ("==", "!="):
-            return column.equals(self.value) ^ (self.operator == "!=")
+            return column.equals(self.value, self.matching) ^ (self.operator == "!=")
         values = column.seconds if isinstance(self.value, str) else column.numbers
         return values > self.cut if self.operator == ">" else values <= self.cut
 
@@ -114,11 +120,14 @@ class Rule:
         return covered
 
     def to_dict(self) -> dict[str, Any]:
-        return {"if": [[c.column, c.operator, c.value] for c in self.conditions], "then": self.label}
+        parts = [[c.column, c.operator, c.value] for c in self.conditions]
+        return {"if": parts, "matching": [c.matching for c in self.conditions], "then": self.label}
 
     @classmethod
     def from_dict(cls, state: Mapping[str, Any]) -> Self:
-        return cls([Condition(*parts) for parts in state["if"]], state["then"])
+        """The rule that ``to_dict`` wrote. Format 1 has no ``matching``, and compares by value."""
+        pairs = zip(state["if"], state.get("matching", ["value"] * len(state["if"])), strict=True)
+        return cls([Condition(name, operator, value, how) for (name, operator, value), how in pairs], state["then"])
 
     def __str__(self) -> str:
         return phrase(self.conditions)

@@ -54,23 +54,32 @@ def _supervised_cuts(sizes: NDArray[Any], positives: NDArray[Any], limit: int) -
     return cuts
 
 
-def round_number(low: np.floating[Any], high: np.floating[Any]) -> float:
-    """The number of fewest digits in ``[low, high)``: between 6849 and 7298 it is 7000."""
+def round_number(low: np.floating[Any], high: np.floating[Any], above: bool = False) -> float:
+    """The number of fewest digits in ``[low, high)``: between 6849 and 7298 it is 7000.
+
+    With ``above`` it is not ``low`` itself, unless that is 0 or no other number lies between the two.
+    """
     if low <= 0 < high:
         return 0
     exact = Decimal(str(low))
     cut = float(exact)
     for power in range(exact.adjusted() + 1, exact.adjusted() - 17, -1):
-        rounded = Decimal(math.ceil(exact.scaleb(-power))).scaleb(power)
-        if float(rounded) < float(high) and low <= float(rounded) < high:
-            cut = float(rounded)
+        rounded = float(Decimal(math.ceil(exact.scaleb(-power))).scaleb(power))
+        if above and rounded == low:
+            rounded = float(exact + Decimal(5).scaleb(power - 1))
+        if rounded < float(high) and low <= rounded < high:
+            cut = rounded
             break
     return int(cut) if cut.is_integer() and abs(cut) < 1e15 else cut
 
 
-def round_date(low: float, high: float) -> str:
-    """A midnight in ``[low, high)`` where there is one, and else the next whole second, as ISO text."""
-    midnight = math.ceil(low / _DAY)
+def round_date(low: float, high: float, above: bool = False) -> str:
+    """A midnight in ``[low, high)`` where there is one, and else a whole second, as ISO text.
+
+    With ``above`` it lies in the later half of that span.
+    """
+    least = (low + high) / 2 if above and high - low >= 2 else low
+    midnight = math.ceil(least / _DAY)
     if midnight * _DAY < high:
         return str(np.datetime64(midnight, "D"))
-    return str(np.datetime64(math.ceil(low), "s")).replace("T", " ")
+    return str(np.datetime64(math.ceil(least), "s")).replace("T", " ")

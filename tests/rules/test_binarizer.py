@@ -3,6 +3,7 @@ import datetime as dt
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.base import clone
 
 from fairaudit.errors import InputError
 from fairaudit.rules import Binarizer
@@ -71,9 +72,36 @@ def test_identifiers_and_free_text_give_few_conditions():
     assert len(words([f"town {i % 3000}" for i in range(30_000)])) == 2 * 50
 
 
-def test_many_dates_written_as_text_are_cut_as_dates():
-    days = pd.date_range("2020-01-01", periods=100).strftime("%Y-%m-%d")
-    assert "x ≤ 2020-01-10" in words(days)
+@pytest.mark.parametrize(
+    "codes", [["01", "1"], ["2.1", "2.10"], ["F", "N"], ["1000", "1e3"], ["0", "1", "N"], list("01FNTY")]
+)
+def test_codes_that_look_alike_stay_distinct(codes):
+    X = pd.DataFrame({"x": codes})
+    assert (Binarizer(negations=False).fit_transform(X) == np.eye(len(codes))).all()
+
+
+@pytest.mark.parametrize("trained", [["Yes", "No", "y", "Yes", "No"], ["Y", "N", "Y", "N", "Y", "not asked"]])
+@pytest.mark.parametrize("given", [["Y", "N"], ["TRUE", "f"], [1, 0], [True, False], ["yes ", "NO"]])
+def test_an_answer_is_the_same_in_any_spelling(trained, given):
+    binarizer = Binarizer(negations=False).fit(pd.DataFrame({"x": trained}))
+    assert binarizer.get_feature_names_out()[:2].tolist() == [f"x = {answer}" for answer in trained[:2]]
+    assert (binarizer.transform(pd.DataFrame({"x": given}))[:, :2] == np.eye(2)).all()
+
+
+def test_no_condition_holds_one_persons_value():
+    days = pd.date_range("2020-01-01", periods=8)
+    X = pd.DataFrame({"pay": [6849, 6850, 7000, 7298, 9000, 9000, 9001, 9500], "job": [*"aaabbb", "mayor", "a"]})
+    X = X.assign(born=days, rate=X["pay"].astype("float32") / 1000)
+    private, plain = Binarizer(min_rows=2).fit(X), Binarizer().fit(X)
+    values = {str(condition.value) for condition in private.conditions_}
+    assert not values & {"6849", "6850", "7000", "7298", "9001", "6.849", "7", "mayor", *days.astype(str)}
+    assert "9000" in values
+    cuts = ["pay", "born", "rate"]
+    assert (private.fit_transform(X[cuts]) == plain.fit_transform(X[cuts])).all()
+
+
+def test_it_can_be_cloned():
+    assert clone(Binarizer(n_bins=4)).set_params(negations=False).get_params()["n_bins"] == 4
 
 
 def test_past_the_limit_the_informative_conditions_stay():
@@ -86,4 +114,4 @@ def test_past_the_limit_the_informative_conditions_stay():
 @pytest.mark.parametrize("option", [{"cuts": "tenths"}, {"n_bins": 1}, {"max_conditions": 2.5}])
 def test_a_bad_option_is_named(option):
     with pytest.raises(InputError, match=next(iter(option))):
-        Binarizer(**option)
+        words([1, 2], **option)

@@ -107,7 +107,7 @@ class FairCG(RuleClassifier):
             if getattr(self, name) not in choices:
                 allowed = ", ".join(map(repr, choices))
                 raise InputError(f"{name} must be one of {allowed}, not {getattr(self, name)!r}.")
-        self._binarizer()
+        self._binarizer().check_params()
 
     def prepare(self, problem: Problem) -> Prepared:
         conditions = self._binarizer().fit(problem.X, problem.y).conditions_

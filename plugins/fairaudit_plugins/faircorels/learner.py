@@ -126,7 +126,7 @@ class FairCorels(RuleClassifier):
         for name, allowed in choices.items():
             if (value := getattr(self, name)) not in allowed:
                 raise InputError(f"{name} must be one of {', '.join(map(str, allowed))}, not {value!r}.")
-        self._binarizer()
+        self._binarizer().check_params()
 
     def prepare(self, problem: Problem) -> Prepared:
         binarizer = self._binarizer().fit(problem.X, problem.y)
