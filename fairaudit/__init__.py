@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from fairaudit.api.models import load_model, save_model
     from fairaudit.api.study import Study, compare, confirm
     from fairaudit.core.counts import Counts
-    from fairaudit.extensions import Learner, Section, hookimpl
+    from fairaudit.extensions import Analysis, Learner, Needs, Section, hookimpl
     from fairaudit.learning import make_learner as learner
     from fairaudit.metrics import Metric, Rate
     from fairaudit.results.audit import Audit
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from fairaudit.sources.datasets import Dataset, load_dataset
 
 __all__ = [
+    "Analysis",
     "Audit",
     "Counts",
     "Dataset",
@@ -31,6 +32,7 @@ __all__ = [
     "InputError",
     "Learner",
     "Metric",
+    "Needs",
     "PluginError",
     "Rate",
     "Report",
@@ -68,7 +70,7 @@ _HOMES = {
     "api.study": ("Study", "compare", "confirm"),
     "core.counts": ("Counts",),
     "metrics": ("Metric", "Rate"),
-    "extensions": ("Learner", "Section", "hookimpl"),
+    "extensions": ("Analysis", "Learner", "Needs", "Section", "hookimpl"),
     "learning": ("learner",),
     "sources.datasets": ("Dataset", "load_dataset"),
 }

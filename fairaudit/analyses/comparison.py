@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairaudit.analyses.analysis import Analysis, Row, table
 from fairaudit.analyses.contrasts import Contrast, correlation, gap_difference
+from fairaudit.analyses.inputs import Inputs
+from fairaudit.analyses.result import Result, Row, table
 from fairaudit.core.intervals import Interval
 from fairaudit.core.people import Decisions
 from fairaudit.core.results import AttributeAudit, ModelAudit
@@ -24,13 +25,12 @@ _MOST_CROSSED = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Analysis):
+class Comparison(Result):
     """``models`` and ``gaps`` set the audits side by side. ``differences`` is each model minus its baseline.
 
     There, accuracy and the selection rate concern everyone, and have the attribute ``""``.
     """
 
-    title = "Models side by side"
     models: pd.DataFrame
     gaps: pd.DataFrame
     differences: pd.DataFrame
@@ -64,6 +64,14 @@ class _Pair:
             )
             for rate in rates
         ]
+
+
+def compare_own(inputs: Inputs) -> Comparison | None:
+    """Compare the user's models. A study compares those that it trained itself."""
+    own = [i for i, audit in enumerate(inputs.audits) if audit.learner is None]
+    if len(own) < 2:
+        return None
+    return compare_models([inputs.models[i] for i in own], [inputs.audits[i] for i in own], inputs.spec)
 
 
 def compare_models(models: Sequence[Decisions], audits: Sequence[ModelAudit], settings: Settings) -> Comparison:

@@ -1,6 +1,5 @@
 """The tables of a bias audit under New York City's Local Law 144 (rule 6 RCNY 5-301)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
@@ -8,17 +7,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairaudit.analyses.analysis import Analysis, by_model, table
-from fairaudit.analyses.request import Request
+from fairaudit.analyses.inputs import Inputs
+from fairaudit.analyses.result import Result, as_block, by_model, table
 from fairaudit.columns.groups import intersect
 from fairaudit.core.impact import FOUR_FIFTHS, measure_impact
 from fairaudit.core.intervals import FEWEST_PEOPLE
 from fairaudit.core.people import Decisions
 from fairaudit.core.significance import p_values
 from fairaudit.core.table import CountTable, Proportions, divide, tabulate
-from fairaudit.errors import InputError
+from fairaudit.errors import InputError, opt
+from fairaudit.extensions.builtin import Standard
 from fairaudit.metrics import SELECTION
-from fairaudit.spec.settings import Settings
 from fairaudit.wording import listed, ratio
 
 #: The rule lets a category under this percentage of the data be left out of the ratios.
@@ -26,10 +25,9 @@ SMALL_PERCENT = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class LocalLaw144(Analysis):
+class LocalLaw144(Result):
     """``tables`` has a row for each model and attribute, and ``categories`` one for each of their groups."""
 
-    title = "Local Law 144 bias audit"
     auditor: str | None
     audit_date: str | None
     distribution_date: str | None
@@ -39,12 +37,15 @@ class LocalLaw144(Analysis):
     categories: pd.DataFrame
 
 
-def bias_audit(models: Sequence[Decisions], settings: Settings, request: Request) -> LocalLaw144:
+def bias_audit(inputs: Inputs) -> LocalLaw144 | None:
     """Rates and impact ratios by each attribute, and by each two together."""
+    models, settings, options = inputs.models, inputs.spec, inputs.spec.section(Standard)
+    if not models:
+        return None
     if settings.favorable == "negative":
         raise InputError(
-            "Under Local Law 144 a positive decision is a selection, so --favorable (favorable=) cannot be "
-            "negative. Name the value that means selected with --positive (positive=)."
+            f"Under Local Law 144 a positive decision is a selection, so {opt('favorable')} cannot be "
+            f"negative. Name the value that means selected with {opt('positive')}."
         )
     tables, blocks, found = [], [], []
     for model in models:
@@ -57,25 +58,23 @@ def bias_audit(models: Sequence[Decisions], settings: Settings, request: Request
             )
         for attribute in [*single, *map(intersect, combinations(single, 2))]:
             counts = tabulate(model, attribute)
-            rows, summary = _categories(counts, settings.alpha, request.exclude_small)
+            rows, summary = _categories(counts, settings.alpha, options.exclude_small)
             key = {"model": model.name, "attribute": attribute.name}
             tables.append(key | _basis(model, counts) | summary)
-            blocks.append(rows.assign(**key))
+            blocks.append(key | as_block(rows))
             sentences += _findings(attribute.name, rows)
         found.append((model.name, sentences))
     categories = table(blocks, ["model", "attribute", "category"])
     findings = by_model(found)
-    if categories["excluded"].any() and not request.exclusion_reason:
+    if categories["excluded"].any() and not options.exclusion_reason:
         findings += ("Local Law 144 asks for a reason for leaving out small categories, and none was given.",)
-    details = (request.auditor, request.audit_date, request.distribution_date, request.data_source)
-    auditor, audited, distributed, source = (None if text is None else str(text) for text in details)
     return LocalLaw144(
         findings,
-        auditor,
-        audited,
-        distributed,
-        source,
-        request.exclusion_reason,
+        options.auditor,
+        options.audit_date,
+        options.distribution_date,
+        options.data_source,
+        options.exclusion_reason,
         table(tables, ["model", "attribute"]),
         categories,
     )

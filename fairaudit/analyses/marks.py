@@ -2,12 +2,12 @@
 
 from collections.abc import Collection, Sequence
 
-from fairaudit.analyses.analysis import Analysis
+from fairaudit.analyses.result import Result
 from fairaudit.wording import listed
 
 
 def mark_proxies(
-    features_per_row: Sequence[Collection[str]], proxies: Analysis | None, sensitive_names: Collection[str]
+    features_per_row: Sequence[Collection[str]], proxies: Result | None, sensitive_names: Collection[str]
 ) -> list[str]:
     """For each rule, given the columns that it reads, what it leans on; or ``""`` if nothing."""
     stands_for: dict[str, list[str]] = {}

@@ -7,15 +7,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairaudit.analyses.analysis import Analysis, Row, table
 from fairaudit.analyses.auc import Roc
+from fairaudit.analyses.inputs import Inputs
 from fairaudit.analyses.proxy_models import boosted, ranked
+from fairaudit.analyses.result import Result, Row, table
 from fairaudit.columns.groups import Attribute
 from fairaudit.core.giveaway import GIVEAWAY, Binned, against_rest, given_away
 from fairaudit.core.holdout import halves
-from fairaudit.core.people import People
 from fairaudit.core.totals import Totals
-from fairaudit.spec.settings import Settings
+from fairaudit.errors import InputError, either, opt
 from fairaudit.wording import listed
 
 #: A proxy is strong, or moderate, from these AUCs up, if chance is ruled out. One that gives a group away is strong.
@@ -28,21 +28,26 @@ _BLANK = {"group": None, "strength": "undefined"} | dict.fromkeys(("auc", "low",
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Proxies(Analysis):
+class Proxies(Result):
     """``features`` ranks the features for each attribute, and ``together`` gives the same for all at once.
 
     ``auc`` tells one group from everyone else, and ``group`` is the one for which it is best established.
     ``gives_away`` is the largest share of a group that has values which nearly nobody else has.
     """
 
-    title = "Proxies"
     seed: int
     features: pd.DataFrame
     together: pd.DataFrame
 
 
-def find_proxies(people: People, X: pd.DataFrame, settings: Settings, seed: int) -> Proxies:
-    """Rank the columns of ``X``, which has a row for each entry of ``people``, for each single attribute."""
+def find_proxies(inputs: Inputs) -> Proxies:
+    """Rank the features for each single attribute."""
+    # Stacked models may repeat the same people, who would then be on both sides of the split.
+    people = max((model.people for model in inputs.models), key=lambda one: len(one.totals.rows), default=inputs.people)
+    X, settings, seed = inputs.features_of(people), inputs.spec, inputs.spec.seed
+    if X.columns.empty:
+        wanted = either("columns that have no other role", opt("features"))
+        raise InputError(f"{opt('proxies')} needs {wanted} to look in, and there are none.")
     attributes = [attribute for attribute in people.attributes if not attribute.parts]
     most = max(1, *(len(attribute.groups) for attribute in attributes))
     features = {str(name): Binned.of(column, most) for name, column in X.items()}

@@ -1,24 +1,24 @@
 """A score apart from any one threshold: how it ranks, what it means and how it is spread, in each group."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fairaudit.analyses.analysis import Analysis, Block, Row, by_model, stacked, table
 from fairaudit.analyses.auc import Roc
+from fairaudit.analyses.inputs import Inputs
+from fairaudit.analyses.result import Block, Result, Row, by_model, table
 from fairaudit.analyses.thresholds import sweep
 from fairaudit.columns.groups import Attribute
 from fairaudit.core.intervals import FEWEST_PEOPLE, Floats, Interval, difference, wilson
 from fairaudit.core.people import Decisions
-from fairaudit.core.results import ModelAudit, measurable
+from fairaudit.core.results import measurable
 from fairaudit.core.table import count_cells, divide, shares_of
 from fairaudit.core.totals import Totals
 from fairaudit.metrics import BASE_RATE
-from fairaudit.spec.settings import Settings
 from fairaudit.wording import listed
 
 #: Curves and bins are kept for this many of an attribute's largest groups. Every group has an AUC.
@@ -32,14 +32,13 @@ _BACKWARDS = 0.4
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Scores(Analysis):
+class Scores(Result):
     """``models`` has each score's overall AUC and its cutoff, and ``auc`` each group's.
 
     ``roc``, ``calibration`` and ``distribution`` cover the largest groups. ``thresholds`` has a column for
     each metric's gap, and ``metrics`` names them.
     """
 
-    title = "Scores"
     tolerance: float
     metrics: dict[str, str]
     models: pd.DataFrame
@@ -50,8 +49,11 @@ class Scores(Analysis):
     thresholds: pd.DataFrame
 
 
-def examine_scores(models: Sequence[Decisions], audits: Sequence[ModelAudit], settings: Settings) -> Scores:
+def examine_scores(inputs: Inputs) -> Scores | None:
     """Examine the models that have scores."""
+    models, audits, settings = inputs.models, inputs.audits, inputs.spec
+    if all(model.scores is None for model in models):
+        return None
     parts: dict[str, list[Any]] = defaultdict(list)
     found = []
     for model, audit in zip(models, audits, strict=True):
@@ -74,11 +76,11 @@ def examine_scores(models: Sequence[Decisions], audits: Sequence[ModelAudit], se
         settings.tolerance,
         {metric.key: metric.name for metric in measurable(settings, models[0].people.label is not None)[0]},
         table(parts["models"], ["model"]),
-        stacked(parts["auc"], index),
-        stacked(parts["roc"], index),
-        stacked(parts["calibration"], index),
-        stacked(parts["distribution"], index),
-        stacked(parts["thresholds"], ["model", "attribute", "threshold"]),
+        table(parts["auc"], index),
+        table(parts["roc"], index),
+        table(parts["calibration"], index),
+        table(parts["distribution"], index),
+        table(parts["thresholds"], ["model", "attribute", "threshold"]),
     )
 
 

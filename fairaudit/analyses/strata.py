@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairaudit.analyses.analysis import Analysis, Row, by_model, table
+from fairaudit.analyses.inputs import Inputs
+from fairaudit.analyses.result import Result, Row, as_block, by_model, table
 from fairaudit.analyses.stratified import MOST_CROSSED, Stratified
 from fairaudit.columns.groups import Attribute
 from fairaudit.core.gaps import measure_gap
 from fairaudit.core.impact import FAVORED, measure_impact
-from fairaudit.core.people import Decisions
-from fairaudit.core.results import AttributeAudit, ModelAudit
+from fairaudit.core.results import AttributeAudit
 from fairaudit.core.significance import holm
 from fairaudit.metrics import SELECTION, Metric, Rate
 from fairaudit.spec.settings import Settings
@@ -25,14 +25,13 @@ _MOST_AUDITED = 100
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Strata(Analysis):
+class Strata(Result):
     """``gaps`` sets each pooled gap beside the overall one, and ``pooled`` has every figure for each pair.
 
     ``within`` has the gaps of single strata, and ``groups`` their selection rates. ``unknown`` counts the
     people who are in no stratum.
     """
 
-    title = "Like with like"
     control: str
     strata: int
     unknown: int
@@ -42,10 +41,11 @@ class Strata(Analysis):
     groups: pd.DataFrame
 
 
-def compare_within(
-    models: Sequence[Decisions], audits: Sequence[ModelAudit], settings: Settings, control: Attribute
-) -> Strata:
-    """Audit within strata. ``control`` names them; each model's people have their own codes."""
+def compare_within(inputs: Inputs) -> Strata | None:
+    """Audit within strata. The first model's people name them; each model's have their own codes."""
+    models, audits, settings = inputs.models, inputs.audits, inputs.spec
+    if not models or not (control := models[0].people.control):
+        return None
     parts: dict[str, list[Any]] = defaultdict(list)
     found = []
     for model, audit in zip(models, audits, strict=True):
@@ -56,7 +56,7 @@ def compare_within(
             tables = _examine(stratified, audited, settings)
             for name, block in tables.items():
                 if len(block):
-                    parts[name].append(block.assign(model=model.name, attribute=attribute.name))
+                    parts[name].append({"model": model.name, "attribute": attribute.name} | as_block(block))
             reversals += _reversal(tables["pooled"], attribute, control.name)
             others += _changed_verdicts(tables["gaps"], tables["within"], attribute.name, control.name)
         found.append((model.name, reversals + others))

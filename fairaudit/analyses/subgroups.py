@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fairaudit.analyses.analysis import Analysis, Row, by_model, table
-from fairaudit.analyses.request import Request
+from fairaudit.analyses.inputs import Inputs
+from fairaudit.analyses.result import Result, Row, by_model, table
 from fairaudit.analyses.subgroup_search import Search
 from fairaudit.core.holdout import draw, halves
 from fairaudit.core.intervals import Interval, difference, judge
@@ -31,10 +31,9 @@ _MOST_SEARCHED = 500_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Subgroups(Analysis):
+class Subgroups(Result):
     """``confirmed`` has the subgroups, with figures from the held-out half. ``searches`` says what was tried."""
 
-    title = "Hidden subgroups"
     seed: int
     searches: pd.DataFrame
     confirmed: pd.DataFrame
@@ -55,10 +54,13 @@ class _Trial:
     p: float
 
 
-def find_subgroups(models: Sequence[Decisions], settings: Settings, request: Request) -> Subgroups:
+def find_subgroups(inputs: Inputs) -> Subgroups | None:
     """Search each model's decisions. The tests allow for every candidate of every model."""
+    models, settings = inputs.models, inputs.spec
+    if not models:
+        return None
     sensitive = [attribute.name for attribute in models[0].people.attributes]
-    searches, found = zip(*(_search(model, request, sensitive) for model in models), strict=True)
+    searches, found = zip(*(_search(model, inputs, sensitive) for model in models), strict=True)
     trials = [trial for own in found for trial in own]
     confirmed = [
         _describe(trial, adjusted, len(trials), settings, sensitive)
@@ -68,15 +70,15 @@ def find_subgroups(models: Sequence[Decisions], settings: Settings, request: Req
     sentences = [(m.name, _findings([row for row in confirmed if row["model"] == m.name])) for m in models]
     return Subgroups(
         by_model(sentences, 2),
-        request.seed,
+        inputs.spec.seed,
         table(searches, ["model"]),
         table(confirmed, ["model", "rate", "subgroup"]),
     )
 
 
-def _search(model: Decisions, request: Request, sensitive: list[str]) -> tuple[Row, list[_Trial]]:
+def _search(model: Decisions, inputs: Inputs, sensitive: list[str]) -> tuple[Row, list[_Trial]]:
     """What was searched for one model, and how its candidates did on the held-out half."""
-    rng = np.random.default_rng(request.seed)
+    rng = np.random.default_rng(inputs.spec.seed)
     searching, testing = halves(model.people.totals, rng)
     label = model.people.label
     usable = (model.predicted >= 0) & (True if label is None else label >= 0)
@@ -85,7 +87,7 @@ def _search(model: Decisions, request: Request, sensitive: list[str]) -> tuple[R
     summary = {"model": model.name, "searched": len(rows), "held_out": int(testing.people[held].sum())}
     if not (len(rows) and len(held)):
         return summary | {"conditions": 0, "left_out": [], "tested": 0}, []
-    X = _columns(model.people, request.features_of(model.people))
+    X = _columns(model.people, inputs.features_of(model.people))
     truth = np.zeros(len(rows), dtype=np.int8) if label is None else label[rows]
     search = Search(X.take(rows), truth, model.predicted[rows], sensitive)
     tracks = _WITHOUT_LABELS if label is None else _WITH_LABELS

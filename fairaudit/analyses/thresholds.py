@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from fairaudit.analyses.analysis import Block
+from fairaudit.analyses.result import Block
 from fairaudit.core.intervals import Floats
 from fairaudit.core.people import Decisions
 from fairaudit.core.results import ModelAudit, measurable

@@ -1,6 +1,6 @@
 """What the gaps and the impact ratio could be, whichever groups the people of unknown group belong to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fairaudit.analyses.analysis import Analysis, by_model, table
 from fairaudit.analyses.assignments import Distance, Pool, gap, shortfall
+from fairaudit.analyses.inputs import Inputs
+from fairaudit.analyses.result import Result, by_model, table
 from fairaudit.core.gaps import measure_gap
 from fairaudit.core.impact import FAVORED, FOUR_FIFTHS, measure_impact
-from fairaudit.core.results import AttributeAudit, ModelAudit
+from fairaudit.core.results import AttributeAudit
 from fairaudit.core.table import COLUMNS, CountTable, rate_masks
 from fairaudit.core.totals import Totals
 from fairaudit.metrics import ROUNDING, Rate
@@ -21,13 +22,12 @@ from fairaudit.wording import in_points, listed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Unknowns(Analysis):
+class Unknowns(Result):
     """``bounds`` has a row for each metric's gap, and one, ``impact_ratio``, for the lowest ratio.
 
     Where ``exact`` is false, ``best`` is a bound that whole people may not quite reach.
     """
 
-    title = "People of unknown group"
     counts: pd.DataFrame
     bounds: pd.DataFrame
 
@@ -43,10 +43,10 @@ class _Range:
     takers: tuple[int, int] | None
 
 
-def bound_unknowns(audits: Sequence[ModelAudit], settings: Settings) -> Unknowns | None:
+def bound_unknowns(inputs: Inputs) -> Unknowns | None:
     """Bound every gap on the attributes where someone with a decision has no group."""
     counts, bounds, found = [], [], []
-    for audit in audits:
+    for audit in inputs.audits:
         sentences = []
         for attribute in audit.attributes:
             unknown = int(attribute.table.unknown.people[:-1].sum())
@@ -55,7 +55,7 @@ def bound_unknowns(audits: Sequence[ModelAudit], settings: Settings) -> Unknowns
             key = {"model": audit.name, "attribute": attribute.name}
             share = unknown / (unknown + int(attribute.table.sizes.sum()))
             counts.append(key | {"unknown": unknown, "share": share, "intersection": bool(attribute.parts)})
-            rows = _bounds(attribute, settings)
+            rows = _bounds(attribute, inputs.spec)
             bounds += [key | row for row in rows]
             sentences += _findings(attribute.name, unknown, rows)
         found.append((audit.name, sentences))

@@ -1,7 +1,6 @@
 """Audit predictions, scores, a model or ready counts."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any, Unpack
 
 import numpy as np
@@ -147,6 +146,5 @@ def _audit(
 
 def _finish(gathered: Gathered, resolved: Resolved, options: Mapping[str, Any]) -> Audit:
     people, models = interpret(gathered.counts, resolved.coding)
-    request = replace(resolved.request, features=gathered.features, **resolved.searches)
     given = {name: str(value) for name, value in options.items() if value is not None}
-    return run_audit(people, models, resolved.settings, request, Provenance(notes=gathered.notes, options=given))
+    return run_audit(people, models, resolved.spec, Provenance(notes=gathered.notes, options=given), gathered.features)

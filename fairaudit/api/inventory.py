@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from fairaudit.errors import PluginError
-from fairaudit.extensions import ALLOW_LIST, registry
+from fairaudit.analyses.running import load_run
+from fairaudit.errors import PluginError, flag
+from fairaudit.extensions import ALLOW_LIST, PLUGIN_FAULTS, registry
 from fairaudit.learning import blaming, make_learner
 
 
@@ -14,6 +15,7 @@ class Inventory:
     learners: list[tuple[str, ...]]
     metrics: list[tuple[str, ...]]
     sections: list[tuple[str, ...]]
+    analyses: list[tuple[str, ...]]
     problems: list[str]
 
 
@@ -43,9 +45,20 @@ def take_inventory() -> Inventory:
     sections: list[tuple[str, ...]] = [
         (name, section.title, source("section", name)) for name, section in plugins.sections.items()
     ]
+    analyses: list[tuple[str, ...]] = []
+    for name, analysis in plugins.analyses.items():
+        try:
+            # Ours are tested, and importing them all would take seconds.
+            if not plugins.built_in(name):
+                load_run(analysis)
+        except PLUGIN_FAULTS as error:
+            unusable.append(str(plugins.blame("analysis", name, f"to import {analysis.run}", error)))
+        else:
+            flags = " ".join(map(flag, analysis.options.declared()))
+            analyses.append((name, flags, " ".join(analysis.checks), source("analysis", name), analysis.summary))
     switched_off = [
         str(plugin.failure(f"is switched off: {ALLOW_LIST} does not list it."))
         for plugin in plugins.plugins
         if not plugin.allowed
     ]
-    return Inventory(learners, metrics, sections, [*map(str, plugins.failures), *unusable, *switched_off])
+    return Inventory(learners, metrics, sections, analyses, [*map(str, plugins.failures), *unusable, *switched_off])

@@ -4,11 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, fields
 from typing import Any, Literal, TypedDict
 
-from fairaudit.analyses import Request
 from fairaudit.columns.groups import Punctuation
 from fairaudit.core.interpret import Coding
-from fairaudit.errors import InputError
-from fairaudit.extensions import registry
+from fairaudit.extensions import needs_of, option_classes, registry
+from fairaudit.spec import Spec
 from fairaudit.spec.settings import Favorable, Settings
 from fairaudit.wording import suggest
 
@@ -38,27 +37,25 @@ class Options(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Resolved:
-    """Options sorted by the layer that reads them. ``searches`` join the request once the features are read."""
+    """Options sorted by the layer that reads them."""
 
     coding: Coding
     settings: Settings
-    request: Request
-    searches: Mapping[str, Any]
+    spec: Spec
 
 
 def resolve(options: Mapping[str, Any], threshold: float | None = None, top: float | None = None) -> Resolved:
     """Check the options, and fill in what follows from them. One that is None takes its default."""
-    for name in options.keys() - Options.__annotations__.keys():
+    added = {"learners"}.union(*(section.declared() for section in option_classes()))
+    for name in options.keys() - Options.__annotations__.keys() - added:
         raise TypeError(f"There is no option {name!r}. {suggest(name, Options.__annotations__)}")
     given = {name: value for name, value in options.items() if value is not None}
-    if given.get("standard") == "ll144":
-        if given.setdefault("favorable", "positive") != "positive":
-            raise InputError("Under Local Law 144 the positive outcome is the favourable one. Name it with --positive.")
-        given["above_median"] = True
-    given |= {"threshold": threshold, "top": top, "metrics": tuple(registry().metrics.values())}
-    searches = {name: True for name in ("subgroups", "proxies") if given.pop(name, False)}
+    asked = {name: given[name] for name in given.keys() & {"seed", *added, *Settings.declared()}}
+    needs = needs_of(Spec.of(asked, option_classes()))
+    spec = Spec.of({**asked, **needs.defaults}, option_classes(), registry().metrics.values())
+    given |= {"threshold": threshold, "top": top, "above_median": needs.median}
 
     def own(kind: type) -> dict[str, Any]:
         return {field.name: given[field.name] for field in fields(kind) if field.name in given}
 
-    return Resolved(Coding(**own(Coding)), Settings(**own(Settings)), Request(**own(Request)), searches)
+    return Resolved(Coding(**own(Coding)), spec, spec)

@@ -14,7 +14,7 @@ from fairaudit.columns.roles import Key
 from fairaudit.core.counts import Counts
 from fairaudit.core.interpret import interpret
 from fairaudit.errors import InputError
-from fairaudit.extensions import registry
+from fairaudit.extensions import check_gate, needs_of, registry
 from fairaudit.report.html import render_html
 from fairaudit.results.audit import Audit, run_audit
 from fairaudit.sources.writing import write_whole
@@ -26,6 +26,8 @@ def check_gates(gates: Iterable[str], data: Data, resolved: Resolved) -> None:
         if gate == "impact":
             if not resolved.settings.favorable:
                 raise InputError("--fail-on impact needs the favourable outcome: --favorable positive or negative.")
+        elif check_gate(resolved.spec, gate):
+            continue
         elif registry().metric(gate).needs_labels and all(key.role != "label" for key in data.keys):
             raise InputError(f"--fail-on {gate} needs the true outcomes. Name their column with --label.")
 
@@ -39,11 +41,10 @@ def audit_data(
     progress: Callable[[int, int], None] | None = None,
 ) -> Audit:
     """Audit the decision columns and saved models, and study the learners of ``plan`` beside them."""
-    coding, request = resolved.coding, resolved.request
-    with_features = bool(plan or resolved.searches)
+    coding, spec, features = resolved.coding, resolved.spec, None
+    with_features = bool(plan or needs_of(spec).by_row)
     if with_features or model_files:
         counts, features = data.by_row(with_features)
-        request = replace(request, features=features if with_features else None, **resolved.searches)
     else:
         counts = data.counted(coding)
     if model_files:
@@ -54,13 +55,22 @@ def audit_data(
     if coding.positive:
         source = replace(source, phrases=None)
     if not plan:
-        return run_audit(people, models, resolved.settings, request, source)
+        return run_audit(people, models, spec, source, features)
 
     from fairaudit.api.study import Plan, study_rows
     from fairaudit.sources.cluster import connect
 
     with connect(data.scheduler) if data.scheduler else nullcontext():
-        return study_rows(features, people, models, resolved.settings, Plan(**plan), request, source, progress)
+        return study_rows(
+            features,
+            people,
+            models,
+            resolved.settings,
+            Plan(**plan),
+            replace(spec, learners=plan["learners"]),
+            source,
+            progress,
+        )
 
 
 def _with_models(counts: Counts, data: Data, paths: Sequence[Path]) -> tuple[Counts, list[object]]:

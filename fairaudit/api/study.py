@@ -6,7 +6,6 @@ from typing import Any, Unpack
 
 import pandas as pd
 
-from fairaudit.analyses import Request
 from fairaudit.api.fitting import typed_labels
 from fairaudit.api.inputs import Columns, gather
 from fairaudit.api.options import Options, resolve
@@ -19,6 +18,7 @@ from fairaudit.errors import InputError
 from fairaudit.metrics import Metric
 from fairaudit.results.study import Confirmation, Study
 from fairaudit.sources.cluster import is_dask
+from fairaudit.spec import Spec
 from fairaudit.spec.settings import Settings
 from fairaudit.study.plan import Plan
 from fairaudit.study.rows import outcome_words
@@ -72,9 +72,9 @@ def compare(
             and the learners. ``subgroups`` and ``proxies`` are on unless they are set to False.
     """
     plan = Plan(learners, metric, epsilons, params or {}, folds, options.get("seed") or 0, jobs, time_limit, confirm)
-    setup, people, request, source = _read(X, y, y_pred, sensitive_features, plan, options)
-    request = replace(request, subgroups=options.get("subgroups", True), proxies=options.get("proxies", True))
-    return Study(run_study(setup, progress), people, request, source)
+    setup, people, spec, source = _read(X, y, y_pred, sensitive_features, plan, options)
+    spec = replace(spec, learners=learners or "all")
+    return Study(run_study(setup, progress), people, spec, source)
 
 
 def confirm(
@@ -106,14 +106,13 @@ def study_rows(
     own: Sequence[Decisions],
     settings: Settings,
     plan: Plan,
-    request: Request,
+    spec: Spec,
     source: Provenance,
     progress: Progress | None = None,
 ) -> Study:
     """A study of rows that were read from a file. ``own`` are the user's decisions on the same people."""
     setup = Setup.of(features, people, own, settings, plan, typed_labels(*outcome_words(people)))
-    request = replace(request, features=setup.rows.X, subgroups=True, proxies=True)
-    return Study(run_study(setup, progress), people, request, source)
+    return Study(run_study(setup, progress), people, spec, source)
 
 
 def run_confirmation(
@@ -132,7 +131,7 @@ def _confirm(setup: Setup, progress: Progress | None) -> Confirmation:
 
 def _read(
     X: Any, y: Any, y_pred: Any, sensitive_features: Any, plan: Plan, options: Mapping[str, Any]
-) -> tuple[Setup, People, Request, Provenance]:
+) -> tuple[Setup, People, Spec, Provenance]:
     if any(map(is_dask, (X, y, y_pred, sensitive_features))):
         raise InputError("Learners train in memory. Call .compute() on the Dask collections first.")
     rest = dict(options)
@@ -149,4 +148,4 @@ def _read(
     classes = [labels[people.label == value].value_counts().index.tolist()[0] for value in (0, 1)]
     setup = Setup.of(features, people, own, resolved.settings, plan, classes)
     given = {name: str(value) for name, value in rest.items() if value is not None}
-    return setup, people, replace(resolved.request, features=setup.rows.X), Provenance(options=given)
+    return setup, people, resolved.spec, Provenance(options=given)

@@ -22,6 +22,7 @@ def plugins(context: click.Context) -> None:
     _table(("Learner", "Enforces", "Saves", "From", "What it is"), found.learners)
     _table(("Metric", "Name", "Rates", "From"), found.metrics)
     _table(("Section", "Title", "From"), found.sections)
+    _table(("Analysis", "Options", "Gates", "From", "What it is"), found.analyses)
     for problem in found.problems:
         _say(problem, "yellow")
 

@@ -101,7 +101,11 @@ def report(source: str, reading: Any, output: Path, json_file: Path | None, **gi
         _check_roles(given, {key.role for key in data.keys}, bool(plan), data.table.columns)
         inputs = [*data.table.paths, *given["model"]]
         check_outputs(filter(None, (output, json_file)), inputs)
-        options = {name: given.get(name) for name in Options.__annotations__} | {"missing": reading.missing}
+        options = (
+            {name: given.get(name) for name in Options.__annotations__}
+            | {n: given[n] or None for n in ("subgroups", "proxies")}
+            | {"missing": reading.missing}
+        )
         if data.dataset and data.usual_label and not (given["positive"] or given["standard"]):
             options["favorable"] = given["favorable"] or data.dataset.favorable
         resolved = resolve(options, given["threshold"], _top(given["top"]))

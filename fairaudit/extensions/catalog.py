@@ -1,7 +1,6 @@
 """What the installed plugins register, gathered one kind at a time and only when that kind is needed."""
 
 import pkgutil
-import re
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import redirect_stdout
@@ -10,29 +9,25 @@ from functools import cache, cached_property
 from typing import Any
 
 from fairaudit.errors import FairauditError, InputError, PluginError
-from fairaudit.extensions.hooks import Learner, Section
+from fairaudit.extensions.clashes import check_analysis, check_rates, is_name
+from fairaudit.extensions.hooks import Analysis, Learner, Section
 from fairaudit.extensions.loading import (
     ALLOW_LIST,
     HOOKS,
     PLUGIN_FAULTS,
+    PLURALS,
     Failure,
     Plugin,
     explain,
     installed_plugins,
 )
-from fairaudit.metrics import CELLS, METRICS, RATES, Metric
+from fairaudit.metrics import METRICS, Metric
 
-_TYPES: dict[str, type] = {"learner": Learner, "metric": Metric, "section": Section}
-
-# Names stand in options such as --param NAME.KEY=VALUE, in JSON keys and in HTML ids.
-_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_-]*")
-
-# A rate's key stands beside these in each group's entry of the JSON document.
-_GROUP_FIELDS = {"name", "n", "selected", "impact_ratio", *CELLS}
+_TYPES: dict[str, type] = {"learner": Learner, "metric": Metric, "section": Section, "analysis": Analysis}
 
 
 class Registry:
-    """The learners, metrics and sections of some plugins, and the failures met while gathering them."""
+    """The learners, metrics, sections and analyses of some plugins, and the failures met while gathering them."""
 
     def __init__(self, plugins: Iterable[Plugin]) -> None:
         self.plugins = tuple(plugins)
@@ -60,23 +55,34 @@ class Registry:
     def sections(self) -> Mapping[str, Section]:
         return self._gather("section", {})
 
+    @cached_property
+    def analyses(self) -> Mapping[str, Analysis]:
+        """In the report's order: the built-in ones, then the plugins'."""
+        return self._gather("analysis", {})
+
     @property
     def failures(self) -> list[Failure]:
         """Plugins that did not load, and faults in the kinds that have been gathered so far."""
         return list(self._failures)
 
     def origin(self, kind: str, name: str) -> Plugin | None:
-        """The plugin that registered a "learner", "metric" or "section". None for a built-in metric."""
-        getattr(self, f"{kind}s")
+        """The plugin that registered a "learner", "metric", "section" or "analysis". None for a built-in metric."""
+        getattr(self, PLURALS[kind])
         return self._origins.get((kind, name))
 
+    def built_in(self, analysis: str) -> bool:
+        """Whether an analysis is fairaudit's own. A fault in one of those is a bug, and must not be passed over."""
+        origin = self.origin("analysis", analysis)
+        return origin is not None and origin.built_in
+
     def blame(self, kind: str, name: str, doing: str, error: BaseException) -> Failure:
-        """Name the plugin whose learner or section raised. ``doing`` is such as "in fit"."""
+        """Name the plugin whose learner, section or analysis raised. ``doing`` is such as "in fit"."""
         reason = f"failed {doing}: {explain(error)}"
         plugin = self.origin(kind, name)
         if plugin is None:
             return Failure(name, "not installed as a plugin", reason)
-        return plugin.failure(reason if name == plugin.name else f"has a {kind}, {name!r}, that {reason}")
+        one = f"{'an' if kind == 'analysis' else 'a'} {kind}"
+        return plugin.failure(reason if name == plugin.name else f"has {one}, {name!r}, that {reason}")
 
     def metric(self, key: str) -> Metric:
         """The metric that the user asked for, or an error that says why there is none."""
@@ -139,7 +145,7 @@ class Registry:
                 f"fairaudit.{_TYPES[kind].__name__} objects."
             )
         name = getattr(item, "key" if kind == "metric" else "name")
-        if not isinstance(name, str) or not _NAME.fullmatch(name) or name.lower() in {"all", "none"}:
+        if not is_name(name):
             raise PluginError(
                 f"names a {kind} {name!r}. A name is a letter and then letters, digits, - or _, and is "
                 "neither 'all' nor 'none'."
@@ -148,11 +154,13 @@ class Registry:
             owner = self._origins.get((kind, name))
             raise PluginError(
                 f"registers the {kind} {name!r}, a name already taken by "
-                f"{owner.distribution if owner else 'fairaudit itself'}."
+                f"{owner.distribution if owner and not owner.built_in else 'fairaudit itself'}."
             )
         if isinstance(item, Metric):
-            _check_rates(item, found.values())
-        return name
+            check_rates(item, found.values())
+        if isinstance(item, Analysis):
+            check_analysis(item, found.values(), self.metrics)
+        return str(name)
 
     def _fail(self, plugin: Plugin, reason: str) -> None:
         self._failures[plugin.failure(reason)] = plugin
@@ -168,22 +176,10 @@ class Registry:
         parts = [
             f"There is no {kind} {name!r}.",
             *(f"Did you mean {match!r}?" for match in nearest),
-            f"The {kind}s are: {', '.join(known) or 'none'}.",
+            f"The {PLURALS[kind]} are: {', '.join(known) or 'none'}.",
             *map(str, self._failures),
         ]
         return InputError(" ".join(parts))
-
-
-def _check_rates(metric: Metric, others: Iterable[Metric]) -> None:
-    """Rates are looked up by key, so one key must never stand for two formulas."""
-    known = {**{rate.key: rate for other in others for rate in other.rates}, **RATES}
-    for rate in metric.rates:
-        usable = isinstance(rate.key, str) and _NAME.fullmatch(rate.key) and rate.key not in _GROUP_FIELDS
-        if not usable or known.setdefault(rate.key, rate).formula != rate.formula:
-            raise PluginError(
-                f"gives the metric {metric.key!r} a rate whose key, {rate.key!r}, is not a name or is "
-                "already taken by another figure."
-            )
 
 
 @cache

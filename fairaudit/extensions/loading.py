@@ -22,21 +22,26 @@ ALLOW_LIST = "FAIRAUDIT_PLUGINS"
 #: What a plugin may raise without ending the run. Ctrl-C still ends it.
 PLUGIN_FAULTS = (Exception, SystemExit)
 
-HOOKS = {"learner": "fairaudit_learners", "metric": "fairaudit_metrics", "section": "fairaudit_sections"}
+PLURALS = {"learner": "learners", "metric": "metrics", "section": "sections", "analysis": "analyses"}
+HOOKS = {kind: f"fairaudit_{plural}" for kind, plural in PLURALS.items()}
+
+# The allow list does not reach this one: its verdicts count, so switching it off could turn a failure into a pass.
+_BUILT_IN = EntryPoint("fairaudit", "fairaudit.extensions.builtin", hooks.GROUP)
 
 
 @dataclass(frozen=True)
 class Failure:
-    """A plugin, or one thing that it registers, that could not be used."""
+    """A plugin, or one thing that it registers, that could not be used. ``asked`` is whether the user asked for it."""
 
     plugin: str
     distribution: str
     reason: str
+    asked: bool = False
 
     def __str__(self) -> str:
         return f"Plugin {self.plugin!r} ({self.distribution}) {self.reason}"
 
-    def to_dict(self) -> dict[str, str]:
+    def to_dict(self) -> dict[str, Any]:
         return asdict(self)
 
 
@@ -54,19 +59,23 @@ class Plugin:
     def distribution(self) -> str:
         """The name and version of the distribution that installed it."""
         if self.entry.dist is None:
-            return self.entry.module
+            return "built in" if self.built_in else self.entry.module
         metadata = self.entry.dist.metadata
         return f"{metadata['Name']} {metadata['Version']}"
 
     @property
+    def built_in(self) -> bool:
+        return self.entry is _BUILT_IN
+
+    @property
     def shipped(self) -> bool:
-        return self.entry.module.startswith("fairaudit_plugins.")
+        return self.built_in or self.entry.module.startswith("fairaudit_plugins.")
 
     @property
     def allowed(self) -> bool:
         """Whether the allow list, if there is one, names the plugin or its distribution."""
         listed = os.environ.get(ALLOW_LIST)
-        return listed is None or any(self.answers_to(name) for name in listed.split(","))
+        return self.built_in or listed is None or any(self.answers_to(name) for name in listed.split(","))
 
     def answers_to(self, name: str) -> bool:
         return _normal(name) in {_normal(self.name), _normal(self.distribution.split()[0])}
@@ -98,7 +107,8 @@ class Plugin:
 def installed_plugins() -> list[Plugin]:
     """Every plugin in the environment, in the order in which they claim names: ours, then by name."""
     plugins = [Plugin(entry) for entry in entry_points(group=hooks.GROUP)]
-    return sorted(plugins, key=lambda plugin: (not plugin.shipped, plugin.name, plugin.entry.value))
+    plugins.sort(key=lambda plugin: (not plugin.shipped, plugin.name, plugin.entry.value))
+    return [Plugin(_BUILT_IN), *plugins]
 
 
 def explain(error: BaseException) -> str:

@@ -3,7 +3,7 @@
 import hashlib
 import json
 import platform
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from importlib.metadata import version
 from typing import Any
@@ -13,7 +13,7 @@ from fairaudit.core.people import People
 from fairaudit.core.plain import copied, plain
 from fairaudit.core.provenance import Provenance
 from fairaudit.core.results import measurable
-from fairaudit.extensions import PLUGIN_FAULTS, registry
+from fairaudit.extensions import PLUGIN_FAULTS, Failure, registry
 from fairaudit.report.caveats import caveats
 from fairaudit.report.findings import featured, findings, headline
 from fairaudit.spec.settings import Settings
@@ -29,6 +29,7 @@ def build_document(
     settings: Settings,
     provenance: Provenance,
     analyses: Mapping[str, Any],
+    failures: Sequence[Failure],
     study: Mapping[str, Any] | None,
 ) -> dict[str, Any]:
     metrics, rates = measurable(settings, people.label is not None)
@@ -47,7 +48,7 @@ def build_document(
             "notes": list(provenance.notes),
             "credit": provenance.credit,
         },
-        "settings": {name: plain(value) for name, value in vars(settings).items() if name != "metrics"},
+        "settings": {name: plain(getattr(settings, name)) for name in Settings.declared()},
         "metrics": {
             metric.key: {"name": metric.name, "rates": [r.key for r in metric.rates], "description": metric.description}
             for metric in metrics
@@ -65,13 +66,13 @@ def build_document(
         {"model": model["name"], **headline(model), "findings": plain(findings(doc, model))} for model in shown
     ]
     doc["caveats"] = caveats(doc, shown)
-    _add_sections(doc)
+    _add_sections(doc, list(failures))
     return doc
 
 
-def _add_sections(doc: dict[str, Any]) -> None:
+def _add_sections(doc: dict[str, Any], failures: list[Failure]) -> None:
     """Ask each plugin's section for its part. Each gets a copy, so that none can change a verdict."""
-    plugins, sections, failures = registry(), {}, []
+    plugins, sections = registry(), {}
     for name, section in plugins.sections.items():
         try:
             if (data := section.build(copied(doc))) is not None:

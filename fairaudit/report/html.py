@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from fairaudit import wording
-from fairaudit.extensions import PLUGIN_FAULTS, Failure, registry
+from fairaudit.extensions import PLUGIN_FAULTS, Analysis, Failure, registry
 from fairaudit.report import findings, sentences, study
 from fairaudit.report.charts import chart
 
@@ -33,7 +33,8 @@ def environment() -> Environment:
 
 def render_html(doc: Mapping[str, Any]) -> tuple[str, list[Failure]]:
     """The page, and the plugins whose sections could not be rendered. The page names those too."""
-    sections, failures = [], []
+    analyses, failures = _analyses(doc)
+    sections = []
     for name, part in doc["sections"].items():
         section = registry().sections.get(name)
         if section is None:
@@ -46,8 +47,37 @@ def render_html(doc: Mapping[str, Any]) -> tuple[str, list[Failure]]:
         else:
             sections.append({"name": name, "title": part["title"], "body": Markup(body)})
     missing = [str(failure) for failure in dict.fromkeys([*(Failure(**f) for f in doc["plugin_failures"]), *failures])]
-    page = environment().get_template("report.html.j2").render(doc=doc, sections=sections, missing=missing)
+    page = (
+        environment()
+        .get_template("report.html.j2")
+        .render(doc=doc, analyses=analyses, sections=sections, missing=missing)
+    )
     return page, failures
+
+
+def _analyses(doc: Mapping[str, Any]) -> tuple[list[dict[str, Any]], list[Failure]]:
+    """Each analysis's section. One whose template is not installed, or fails, still shows its findings and tables."""
+    sections, failures = [], []
+    for name, data in doc["analyses"].items():
+        plain = Analysis(name, data["title"], run="")
+        analysis = registry().analyses.get(name, plain)
+        try:
+            body = render_analysis(analysis, data, doc)
+        except PLUGIN_FAULTS as error:
+            if analysis is plain or registry().built_in(name):
+                raise
+            failures.append(registry().blame("analysis", name, "in rendering", error))
+            body = render_analysis(plain, data, doc)
+        anchor = name if registry().built_in(name) else f"analysis-{name}"
+        sections.append({"id": anchor, "data": data, "leads": analysis.leads, "body": body})
+    return sections, failures
+
+
+def render_analysis(analysis: Analysis, data: Mapping[str, Any], doc: Mapping[str, Any]) -> Markup:
+    def draw(name: str, *arguments: Any, **options: Any) -> Markup:
+        return chart(analysis.charts.get(name, name), *arguments, **options)
+
+    return Markup(environment().from_string(analysis.template).render(data=data, doc=doc, chart=draw))
 
 
 def shown_groups(attribute: Mapping[str, Any]) -> list[Mapping[str, Any]]:

@@ -1,23 +1,28 @@
 """The result of an audit, and the one step from interpreted decisions to it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from fairaudit.analyses import Request, analyze
+import pandas as pd
+
+from fairaudit.analyses import Inputs, Result
+from fairaudit.analyses.running import analyze
 from fairaudit.core.people import Decisions, People
 from fairaudit.core.provenance import Provenance
 from fairaudit.core.results import ModelAudit, audit_decisions
+from fairaudit.extensions import Failure
 from fairaudit.report.document import build_document
 from fairaudit.results.report import Report
+from fairaudit.spec import Spec
 from fairaudit.spec.settings import Settings
 
 
 class Audit(Report):
     """A finished audit. ``analyses`` has the further analyses that applied, by name.
 
-    The document is built when it is first needed.
+    ``failures`` has one for each plugin's analysis that failed, and says whether it was ``asked`` for. The document
+    is built when it is first needed.
     """
 
     def __init__(
@@ -26,12 +31,15 @@ class Audit(Report):
         people: People,
         settings: Settings,
         provenance: Provenance,
-        analyses: Mapping[str, Any],
+        analyses: Mapping[str, Result],
+        failures: Sequence[Failure] = (),
         study: Mapping[str, Any] | None = None,
     ) -> None:
         self.models = tuple(models)
         self.settings = settings
-        self.analyses = analyses
+        self.analyses: Mapping[str, Any] = analyses
+        self.failures: tuple[Any, ...] = tuple(failures)
+        self._failed_analyses = failures
         self._people, self._provenance, self._study = people, provenance, study
 
     @cached_property
@@ -41,13 +49,20 @@ class Audit(Report):
     @cached_property
     def document(self) -> dict[str, Any]:
         analyses = {name: analysis.to_dict() for name, analysis in self.analyses.items()}
-        return build_document(self._models, self._people, self.settings, self._provenance, analyses, self._study)
+        return build_document(
+            self._models, self._people, self.settings, self._provenance, analyses, self._failed_analyses, self._study
+        )
 
 
 def run_audit(
-    people: People, models: Sequence[Decisions], settings: Settings, request: Request, provenance: Provenance
+    people: People,
+    models: Sequence[Decisions],
+    spec: Spec,
+    provenance: Provenance,
+    features: pd.DataFrame | None = None,
+    columns: Mapping[str, pd.Series] | None = None,
 ) -> Audit:
-    audits = [audit_decisions(model, settings) for model in models]
+    audits = [audit_decisions(model, spec) for model in models]
     return Audit(
-        audits, people, settings, provenance, analyze(models, audits, settings, replace(request, people=people))
+        audits, people, spec, provenance, *analyze(Inputs(people, models, audits, spec, features, columns or {}))
     )

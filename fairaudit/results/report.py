@@ -74,22 +74,27 @@ class Report:
     def unmet(self, *checks: str) -> list[tuple[str, str, str, str]]:
         """Each (model, attribute, check, verdict) that is not a pass. This is the gate of ``--fail-on``.
 
-        A check is a metric's key, or "impact" for the four-fifths rule; none means all. The user's own models
-        are judged, or else a study's picks.
+        A check is a metric's key, "impact" for the four-fifths rule, or an analysis's key, such as "worse". None means
+        the first two kinds. The user's own models are judged, or else a study's picks.
         """
         shown = featured(self.document)
         judged = [model for model in shown if not model["learner"]] or shown
         if not judged:
             return [("the study", "any attribute", check, "undefined") for check in checks or ("any check",)]
+        added = [one for analysis in self.document["analyses"].values() for one in analysis.get("checks", ())]
         found = []
         for model in judged:
             for attribute in model["attributes"]:
-                known = verdicts(attribute)
+                known, at = verdicts(attribute), (model["name"], attribute["name"])
                 for check in checks or known:
-                    if check not in known:
-                        raise InputError(f"This audit has no check {check!r}. {suggest(check, known)}")
-                    if known[check] != "pass":
-                        found.append((model["name"], attribute["name"], check, known[check]))
+                    given = [one for one in added if one["key"] == check]
+                    if check not in known and not given:
+                        keys = [*known, *(one["key"] for one in added)]
+                        raise InputError(f"This audit has no check {check!r}. {suggest(check, keys)}")
+                    own = [one for one in given if one["model"] in ("", at[0])]
+                    every = [one["verdict"] for one in own if one["attribute"] in ("", at[1])]
+                    every += [known[check]] if check in known else [] if own else ["undefined"]
+                    found += [(*at, check, one) for one in ("fail", "inconclusive", "undefined") if one in every][:1]
         return found
 
     def passes(self, *checks: str) -> bool:

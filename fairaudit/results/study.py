@@ -5,7 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from fairaudit.analyses import Request
 from fairaudit.core.people import People
 from fairaudit.core.plain import plain
 from fairaudit.core.provenance import Provenance
@@ -14,6 +13,7 @@ from fairaudit.learning import FairClassifier
 from fairaudit.report.charts import altair_chart
 from fairaudit.report.study import confirmation_sentence, study_findings
 from fairaudit.results.audit import Audit
+from fairaudit.spec import Spec
 from fairaudit.study.alternatives import Alternative
 from fairaudit.study.candidates import FitFailure
 from fairaudit.study.confirmation import Confirmed
@@ -70,15 +70,23 @@ class Study(Audit):
         confirmation: The Confirmation, if one was asked for.
     """
 
-    def __init__(self, results: Results, people: People, request: Request, provenance: Provenance) -> None:
-        setup, analyses = results.setup, analyze_featured(results, request)
+    def __init__(
+        self,
+        results: Results,
+        people: People,
+        spec: Spec,
+        provenance: Provenance,
+        columns: Mapping[str, pd.Series] | None = None,
+    ) -> None:
+        setup = results.setup
+        analyses, failures = analyze_featured(results, spec, columns or {})
         self._part = describe_study(results, analyses.get("proxies"))
         self._part["findings"] = study_findings(self._part, setup.settings.confidence)
         models = [one.audit for one in (*results.own, *(trial.evaluation for trial in results.trials))]
-        super().__init__(models, people, setup.settings, provenance, analyses, self._part)
+        super().__init__(models, people, setup.settings, provenance, analyses, failures, self._part)
         self._results = results
-        self.failures = results.failures
-        self.confirmation = results.confirmed and Confirmation(results.confirmed, self.failures, setup)
+        self.failures = (*results.failures, *failures)
+        self.confirmation = results.confirmed and Confirmation(results.confirmed, results.failures, setup)
 
     @property
     def candidates(self) -> pd.DataFrame:

@@ -1,19 +1,22 @@
 """A whole study, from the plan to its part of the document."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import pandas as pd
 
-from fairaudit.analyses import Analysis, Request, analyze, mark_proxies
-from fairaudit.analyses.comparison import compare_models
+from fairaudit.analyses import Inputs, Result
+from fairaudit.analyses.marks import mark_proxies
+from fairaudit.analyses.running import analyze
 from fairaudit.core.people import Decisions, People
 from fairaudit.core.plain import plain
 from fairaudit.core.results import audit_decisions
 from fairaudit.errors import InputError
+from fairaudit.extensions import Failure
 from fairaudit.learning.parameters import resolve_metric
 from fairaudit.metrics import METRICS, Metric
+from fairaudit.spec import Spec
 from fairaudit.spec.settings import Settings
 from fairaudit.study.alternatives import alternatives
 from fairaudit.study.candidates import FitFailure, list_candidates
@@ -133,21 +136,16 @@ def _refuse_if_all_refused(failures: Sequence[FitFailure]) -> None:
         raise InputError(str(failures[0]))
 
 
-def analyze_featured(results: Results, request: Request) -> dict[str, Analysis]:
-    """The analyses of the user's models and the featured ones. The study compares its own models itself."""
-    setup, own = results.setup, len(results.own)
+def analyze_featured(
+    results: Results, spec: Spec, columns: Mapping[str, pd.Series]
+) -> tuple[dict[str, Result], list[Failure]]:
+    """The analyses of the user's models and the featured ones, and the plugins' that failed."""
     shown = [*results.own, *(trial.evaluation for trial in results.featured)]
     models, audits = [one.decisions for one in shown], [one.audit for one in shown]
-    request = replace(request, features=setup.rows.X, people=setup.people, seed=setup.plan.seed)
-    analyses = analyze(models, audits, setup.settings, request)
-    if own > 1:
-        analyses["comparison"] = compare_models(models[:own], audits[:own], setup.settings)
-    else:
-        analyses.pop("comparison", None)
-    return analyses
+    return analyze(Inputs(results.setup.people, models, audits, spec, results.setup.rows.X, columns))
 
 
-def describe_study(results: Results, proxies: Analysis | None) -> dict[str, Any]:
+def describe_study(results: Results, proxies: Result | None) -> dict[str, Any]:
     """The study's part of the document, but for its sentences."""
     setup, trials, picks = results.setup, results.trials, results.picks
     sensitive = [attribute.name for attribute in setup.people.attributes]

@@ -115,5 +115,5 @@ def test_a_third_attribute_does_not_displace_sex_by_race():
 
 
 def test_the_rules_options_need_the_standard():
-    with pytest.raises(InputError, match="--standard ll144"):
+    with pytest.raises(InputError, match="standard='ll144'"):
         fairaudit.audit(None, [0, 1], sensitive_features=["a", "b"], exclude_small=True)

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import norm
 
 import fairaudit
-from fairaudit.analyses import mark_proxies
+from fairaudit.analyses.marks import mark_proxies
 from support.analyses import population
 
 

@@ -1,8 +1,9 @@
 """Charts with axes: Vega-Lite specifications, drawn to static SVG for the report or given to Altair for a notebook."""
 
 import hashlib
+import pkgutil
 import re
-from importlib import import_module
+from collections.abc import Callable
 from typing import Any
 
 from markupsafe import Markup
@@ -10,10 +11,13 @@ from markupsafe import Markup
 from fairaudit.report.charts.specs import Spec
 from fairaudit.report.charts.style import CONFIG
 
+#: A function that returns a specification, or its name: ``package.module:function``, or ours as ``module.function``.
+Drawing = Callable[..., Spec] | str
 
-def chart(name: str, data: Any, description: str, **options: Any) -> Markup:
-    """Inline SVG of ``module.function(data, **options)``, with a description for those who cannot see it."""
-    svg = _to_svg(_spec(name, data, options))
+
+def chart(drawing: Drawing, data: Any, description: str, **options: Any) -> Markup:
+    """Inline SVG of ``drawing(data, **options)``, with a description for those who cannot see it."""
+    svg = _to_svg(_spec(drawing, data, options))
     hidden = Markup(svg.replace("<svg ", '<svg aria-hidden="true" ', 1))
     return Markup('<div class="chart" role="img" aria-label="{}">{}</div>').format(description, hidden)
 
@@ -26,9 +30,11 @@ def altair_chart(name: str, data: Any, **options: Any) -> Any:
     return (altair.FacetChart if "facet" in spec else altair.LayerChart).from_dict(spec, validate=False)
 
 
-def _spec(name: str, data: Any, options: dict[str, Any]) -> Spec:
-    module, function = name.split(".")
-    return {**getattr(import_module(f"{__name__}.{module}"), function)(data, **options), "config": CONFIG}
+def _spec(drawing: Drawing, data: Any, options: dict[str, Any]) -> Spec:
+    draw = (
+        drawing if callable(drawing) else pkgutil.resolve_name(drawing if ":" in drawing else f"{__name__}.{drawing}")
+    )
+    return {**draw(data, **options), "config": CONFIG}
 
 
 def _to_svg(spec: Spec) -> str:

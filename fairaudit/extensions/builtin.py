@@ -1,0 +1,96 @@
+"""The analyses that come with fairaudit, registered by the hook that any plugin uses, in the report's order."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from fairaudit.errors import InputError, opt
+from fairaudit.extensions.hooks import Analysis, Needs, hookimpl
+from fairaudit.spec import Options, Spec, option, values
+
+
+def _detail(help: str, metavar: str) -> Any:
+    return option(None, values.text, f"For ll144: {help}.", metavar)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standard(Options):
+    standard: Literal["ll144"] | None = option(
+        None, values.choice("ll144"), "Add the tables of New York City's Local Law 144.", "ll144"
+    )
+    auditor: str | None = _detail("who made the audit", "NAME")
+    audit_date: str | None = _detail("when it was made", "DATE")
+    distribution_date: str | None = _detail("when the tool was first used", "DATE")
+    data_source: str | None = _detail("where the data came from", "TEXT")
+    exclude_small: bool = option(False, values.switch, "For ll144: give no ratio for categories under 2% of the data.")
+    exclusion_reason: str | None = _detail("why they were left out", "TEXT")
+
+    def check(self) -> None:
+        super().check()
+        if not self.standard and (given := list(self.changed())):
+            raise InputError(f"{opt(given[0])} needs {opt('standard', 'll144')}.")
+        if self.exclusion_reason and not self.exclude_small:
+            raise InputError(f"{opt('exclusion_reason')} needs {opt('exclude_small', True)}.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Searches(Options):
+    subgroups: bool = option(False, values.switch, "Search the features for subgroups that fare differently.")
+    proxies: bool = option(False, values.switch, "Rank the features by how well they give away the group.")
+
+
+def _ll144(spec: Spec) -> Needs | None:
+    return Needs(defaults={"favorable": "positive"}, median=True) if spec.section(Standard).standard else None
+
+
+def _search(name: str) -> Callable[[Spec], Needs | None]:
+    """A study has the features at hand, so it searches them unless it is told not to."""
+
+    def needs(spec: Spec) -> Needs | None:
+        wanted = getattr(spec.section(Searches), name) or (spec.learners and name not in spec.given)
+        return Needs(features=True) if wanted else None
+
+    return needs
+
+
+def _ours(name: str, title: str, function: str, summary: str, **more: Any) -> Analysis:
+    template = f'{{% include "analysis_{name}.html.j2" %}}'
+    return Analysis(name, title, f"fairaudit.analyses.{name}:{function}", summary, template=template, **more)
+
+
+@hookimpl
+def fairaudit_analyses() -> list[Analysis]:
+    return [
+        _ours(
+            "ll144",
+            "Local Law 144 bias audit",
+            "bias_audit",
+            "The tables that New York City's rule asks for",
+            options=Standard,
+            needs=_ll144,
+            leads=True,
+            example={"standard": "ll144"},
+        ),
+        _ours("comparison", "Models side by side", "compare_own", "Which differences between models exceed chance"),
+        _ours("scores", "Scores", "examine_scores", "Ranking, calibration, and the gaps at every threshold"),
+        _ours("unknowns", "People of unknown group", "bound_unknowns", "The best and the worst that they could hide"),
+        _ours("strata", "Like with like", "compare_within", "The gaps within the strata of a control"),
+        _ours(
+            "subgroups",
+            "Hidden subgroups",
+            "find_subgroups",
+            "Subgroups that fare differently, confirmed on held-out people",
+            options=Searches,
+            needs=_search("subgroups"),
+            example={"subgroups": True},
+        ),
+        _ours(
+            "proxies",
+            "Proxies",
+            "find_proxies",
+            "The features that give away a person's group",
+            options=Searches,
+            needs=_search("proxies"),
+            example={"proxies": True},
+        ),
+    ]
