@@ -122,7 +122,7 @@ def report(source: str, reading: Any, output: Path, json_file: Path | None, **gi
     unmet = audit.unmet(*given["fail_on"]) if given["fail_on"] else []
     for model, attribute, check, verdict in unmet:
         tell(f"Gate not met: {check} by {attribute} for {model} is {verdict}.", "red")
-    if any(failure.asked for failure in getattr(audit, "failures", ())):
+    if any(failure.asked for failure in audit.failures):
         return FAILED
     return GATE_NOT_MET if unmet else DONE
 
