@@ -30,21 +30,22 @@ def plugins(context: click.Context) -> None:
 @plugins.command()
 @click.argument("name")
 def check(name: str) -> int:
-    """Try a learner against the contract. NAME is its name, or package.module:Class.
+    """Try a plugin against the contract.
 
+    NAME is a plugin, for all that it registers; one learner, analysis, metric or section; or package.module:Class.
     Exit status 1 means that a check failed.
     """
-    from fairaudit.testing import run_checks
+    from fairaudit.testing.kit import run_checks, subjects
 
     failed = 0
-    for outcome in run_checks(name):
-        _say(
-            f"{outcome.status:8}{outcome.check}{': ' if outcome.detail else ''}{outcome.detail}",
-            _STYLES[outcome.status],
-        )
-        if outcome.status == "failed":
-            failed += 1
-            _say(f"{'':8}What to change: {outcome.advice}")
+    for label, subject in subjects(name).items():
+        _say(f"The {label}", "bold")
+        for outcome in run_checks(subject):
+            detail = outcome.detail and f": {outcome.detail}"
+            _say(f"{outcome.status:8}{outcome.check}{detail}", _STYLES[outcome.status])
+            if outcome.status == "failed":
+                failed += 1
+                _say(f"{'':8}What to change: {outcome.advice}")
     _say(f"{name} fails {failed} of the checks." if failed else f"{name} keeps the contract.", "bold")
     return GATE_NOT_MET if failed else DONE
 

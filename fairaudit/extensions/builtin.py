@@ -34,8 +34,12 @@ class Standard(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Searches(Options):
+class SubgroupOptions(Options):
     subgroups: bool = option(False, values.switch, "Search the features for subgroups that fare differently.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ProxyOptions(Options):
     proxies: bool = option(False, values.switch, "Rank the features by how well they give away the group.")
 
 
@@ -43,11 +47,11 @@ def _ll144(spec: Spec) -> Needs | None:
     return Needs(defaults={"favorable": "positive"}, median=True) if spec.section(Standard).standard else None
 
 
-def _search(name: str) -> Callable[[Spec], Needs | None]:
+def _search(options: type[Options], name: str) -> Callable[[Spec], Needs | None]:
     """A study has the features at hand, so it searches them unless it is told not to."""
 
     def needs(spec: Spec) -> Needs | None:
-        wanted = getattr(spec.section(Searches), name) or (spec.learners and name not in spec.given)
+        wanted = getattr(spec.section(options), name) or (spec.learners and name not in spec.given)
         return Needs(features=True) if wanted else None
 
     return needs
@@ -80,8 +84,8 @@ def fairaudit_analyses() -> list[Analysis]:
             "Hidden subgroups",
             "find_subgroups",
             "Subgroups that fare differently, confirmed on held-out people",
-            options=Searches,
-            needs=_search("subgroups"),
+            options=SubgroupOptions,
+            needs=_search(SubgroupOptions, "subgroups"),
             example={"subgroups": True},
         ),
         _ours(
@@ -89,8 +93,8 @@ def fairaudit_analyses() -> list[Analysis]:
             "Proxies",
             "find_proxies",
             "The features that give away a person's group",
-            options=Searches,
-            needs=_search("proxies"),
+            options=ProxyOptions,
+            needs=_search(ProxyOptions, "proxies"),
             example={"proxies": True},
         ),
     ]

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import redirect_stdout
 from difflib import get_close_matches
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, cast
 
-from fairaudit.errors import FairauditError, InputError, PluginError
+from fairaudit.errors import InputError, PluginError
 from fairaudit.extensions.clashes import check_analysis, check_rates, is_name
 from fairaudit.extensions.hooks import Analysis, Learner, Section
 from fairaudit.extensions.loading import (
@@ -84,17 +84,35 @@ class Registry:
         one = f"{'an' if kind == 'analysis' else 'a'} {kind}"
         return plugin.failure(reason if name == plugin.name else f"has {one}, {name!r}, that {reason}")
 
+    def find(self, kind: str, name: str) -> Any:
+        """What the user asked for by name, or an error that says why there is none."""
+        known = getattr(self, PLURALS[kind])
+        if name not in known:
+            self.raise_failure_of(name, kind)
+            nearest = get_close_matches(name.lower(), list(known), n=1)
+            parts = [
+                f"There is no {kind} {name!r}.",
+                *(f"Did you mean {match!r}?" for match in nearest),
+                f"The {PLURALS[kind]} are: {', '.join(known) or 'none'}.",
+                *map(str, self._failures),
+            ]
+            raise InputError(" ".join(parts))
+        return known[name]
+
     def metric(self, key: str) -> Metric:
-        """The metric that the user asked for, or an error that says why there is none."""
-        if key not in self.metrics:
-            raise self._not_found("metric", key, self.metrics)
-        return self.metrics[key]
+        return cast(Metric, self.find("metric", key))
 
     def learner(self, name: str) -> Learner:
-        """The learner that the user asked for, or an error that says why there is none."""
-        if name not in self.learners:
-            raise self._not_found("learner", name, self.learners)
-        return self.learners[name]
+        return cast(Learner, self.find("learner", name))
+
+    def raise_failure_of(self, name: str, kind: str | None = None) -> None:
+        """Raise if the plugin of this name is broken or switched off, or if a ``kind`` of this name failed."""
+        for failure, plugin in self._failures.items():
+            if plugin.answers_to(name) or (kind and f"{kind} {name!r}" in failure.reason):
+                raise PluginError(str(failure))
+        for plugin in self.plugins:
+            if plugin.answers_to(name) and not plugin.allowed:
+                raise InputError(f"Plugin {plugin.name!r} is installed, but {ALLOW_LIST} does not list it.")
 
     def load_learner(self, name: str) -> object:
         """The class or instance behind a learner's name, imported if need be."""
@@ -164,22 +182,6 @@ class Registry:
 
     def _fail(self, plugin: Plugin, reason: str) -> None:
         self._failures[plugin.failure(reason)] = plugin
-
-    def _not_found(self, kind: str, name: str, known: Iterable[str]) -> FairauditError:
-        for failure, plugin in self._failures.items():
-            if plugin.answers_to(name) or f"{kind} {name!r}" in failure.reason:
-                return PluginError(str(failure))
-        for plugin in self.plugins:
-            if plugin.answers_to(name) and not plugin.allowed:
-                return InputError(f"Plugin {plugin.name!r} is installed, but {ALLOW_LIST} does not list it.")
-        nearest = get_close_matches(name.lower(), list(known), n=1)
-        parts = [
-            f"There is no {kind} {name!r}.",
-            *(f"Did you mean {match!r}?" for match in nearest),
-            f"The {PLURALS[kind]} are: {', '.join(known) or 'none'}.",
-            *map(str, self._failures),
-        ]
-        return InputError(" ".join(parts))
 
 
 @cache

@@ -97,7 +97,8 @@ class Analysis:
         charts: By name, functions or ``"module:function"`` that return a Vega-Lite specification. The template draws
             one with ``chart(name, data, description)``.
         leads: Whether its section stands before the verdicts.
-        example: Options with which the conformance kit can run it.
+        example: Options with which the conformance kit can run it. A value that is a function is first called with
+            an audit of the kit's rows.
 
     >>> Analysis("sizes", "Sizes of the groups", "my_plugin.sizes:run").needs(Spec()).by_row
     False

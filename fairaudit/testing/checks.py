@@ -17,7 +17,7 @@ from sklearn.base import clone
 
 from fairaudit.core.plain import plain
 from fairaudit.errors import InfeasibleError, InputError
-from fairaudit.extensions import registry
+from fairaudit.extensions import Plugin, registry
 from fairaudit.learning import (
     Constraint,
     FairClassifier,
@@ -186,7 +186,10 @@ def saving(trial: Trial) -> None:
 
 
 def quick_import(trial: Trial) -> None:
-    plugin = registry().origin("learner", learner_name(trial.learner))
+    imports_quickly(registry().origin("learner", learner_name(trial.learner)))
+
+
+def imports_quickly(plugin: Plugin | None, *also_slow: str) -> None:
     if plugin is None:
         raise NotApplicable("It is not installed as a plugin.")
     script = (
@@ -194,7 +197,7 @@ def quick_import(trial: Trial) -> None:
     )
     command = [sys.executable, "-c", script, plugin.entry.module, *sys.path]
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
-    slow = [name for name in _SLOW_IMPORTS if name in imported]
+    slow = [name for name in (*_SLOW_IMPORTS, *also_slow) if name in imported]
     require(not slow, f"Importing {plugin.entry.module} imports {', '.join(slow)}, which slows every audit.")
 
 

@@ -40,13 +40,13 @@ def test_adult_is_reported_from_the_wheel(clean_environment, tmp_path):
     assert_a_real_report_of_adult(clean_environment, tmp_path)
 
 
-def test_the_example_brings_its_learner_metric_and_section(clean_environment, tmp_path):
+def test_the_example_brings_its_learner_analysis_metric_and_section(clean_environment, tmp_path):
     clean_environment.install(clean_environment.source / "examples" / "fairaudit-reductions")
     try:
         document, page = report(
             clean_environment, tmp_path, "german --learner expgrad --metric sp --epsilon 0.05 --folds 2 --jobs 1"
         )
-        checked = clean_environment.shell("fairaudit plugins check expgrad", tmp_path)
+        checked = clean_environment.shell("fairaudit plugins check reductions", tmp_path)
     finally:
         clean_environment.uninstall("fairaudit-reductions")
 
@@ -57,7 +57,8 @@ def test_the_example_brings_its_learner_metric_and_section(clean_environment, tm
         group["errors"] for group in document["sections"]["errors"]["data"]["tables"][0]["groups"]
     ) == pytest.approx(1)
     assert all(text in page for text in ("expgrad", "Treatment equality", "Who bears the errors"))
-    assert "keeps the contract" in checked and "skipped" not in checked
+    assert "keeps the contract" in checked and "The analysis amounts" in checked
+    assert "skipped" not in checked.split("The metric")[0]
 
 
 def test_a_new_plugin_installs_and_passes_the_kit(clean_environment, tmp_path):

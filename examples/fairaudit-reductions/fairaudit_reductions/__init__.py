@@ -1,9 +1,42 @@
-"""An example plugin. Every audit imports this module, so fairlearn is imported only by the learner's."""
+"""An example plugin. Every audit imports this module, so heavy libraries are imported only by the others."""
+
+from dataclasses import dataclass
+from importlib.resources import files
 
 import fairaudit
+from fairaudit.spec import Options, option, values
 from fairaudit_reductions import errors
 
-FAIRAUDIT_CONTRACT = 1
+FAIRAUDIT_CONTRACT = 2
+
+
+@dataclass(frozen=True, kw_only=True)
+class Amount(Options):
+    amount: str | None = option(None, values.text, "Compare the groups' means of this amount, such as a price.", "COL")
+    amount_tolerance: float | None = option(None, values.number(0), "The largest difference in it that passes.", "D")
+
+
+def needs(spec):
+    column = spec.section(Amount).amount
+    return fairaudit.Needs(columns=(column,)) if column else None
+
+
+@fairaudit.hookimpl
+def fairaudit_analyses():
+    return [
+        fairaudit.Analysis(
+            "amounts",
+            "Differences in an amount",
+            "fairaudit_reductions.amounts:compare_amounts",
+            "Each group's mean of an amount, such as a loan's price",
+            options=Amount,
+            needs=needs,
+            checks=("amount",),
+            template=files(__name__).joinpath("amounts.html.j2").read_text("utf-8"),
+            charts={"differences": "fairaudit_reductions.amounts:draw"},
+            example={"amount": "price"},
+        )
+    ]
 
 
 @fairaudit.hookimpl
