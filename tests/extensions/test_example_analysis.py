@@ -40,7 +40,7 @@ def test_the_interval_is_welchs_among_the_approved_and_counts_are_people():
 
 
 @pytest.mark.parametrize(
-    ("tolerance", "unmet"), [(None, ["undefined"]), (0.1, ["fail"]), (0.3, ["inconclusive"]), (0.6, [])]
+    ("tolerance", "unmet"), [(None, ["undefined"]), (0.02, ["fail"]), (0.25, ["inconclusive"]), (0.6, [])]
 )
 def test_its_verdict_reaches_the_gate(tolerance, unmet):
     assert [one[3] for one in audit(loans(), amount_tolerance=tolerance).unmet("amount")] == unmet
