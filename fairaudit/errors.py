@@ -18,6 +18,7 @@ FLAGS = {
     "params": "param",
     "checks": "check",
     "keep_groups": "keep-group",
+    "keep_features": "feature",
 }
 KEYWORDS = {
     "label": "y_true",

@@ -92,6 +92,42 @@ def given_away(estimates: Floats, base: float, sides: Totals, level: float) -> f
     if not own:
         return 0.0
     size = (rest + own) ** 2 / sides.weight_sq[chosen].sum()
-    outside = wilson(np.array(rest / (rest + own)), size, level)[1]
-    pure = outside <= (1 - base) / 4 and rest / (rest + own) <= (1 - base) / 20
-    return float(divide(own, sides.weight[:, 1].sum())) if pure else 0.0
+    return float(divide(own, sides.weight[:, 1].sum())) if _pure(rest / (rest + own), size, base, level) else 0.0
+
+
+def giveaway_values(feature: Binned, groups: Ints, first_half: NDArray[np.bool_], alpha: float) -> NDArray[np.bool_]:
+    """(values, groups): which values give each group away. ``groups`` has each row's code, or -1.
+
+    Each half in turn picks values, and the other tests them. A value or a band that passes on its own, on all
+    rows, counts too, since half of a small table shows little.
+    """
+    size = int(groups.max()) + 1
+    halves = [
+        feature.tabulate(rows, groups[rows], size, Totals.of_rows(len(rows)))
+        for half in (first_half, ~first_half)
+        for rows in [np.flatnonzero(half & (groups >= 0))]
+    ]
+    counts = halves[0].people + halves[1].people
+    found = np.zeros(counts.shape, dtype=bool)
+    if not all(half.people.any() for half in halves):
+        return found
+    members, level = counts.sum(axis=0), alpha / size
+    base = members / members.sum()
+    in_band = np.zeros((feature.bands.max() + 1, size))
+    np.add.at(in_band, feature.bands, counts)
+    for table, spread in ((counts, slice(None)), (in_band, feature.bands)):
+        rows = table.sum(axis=1, keepdims=True)
+        found |= _pure(1 - divide(table, rows), rows, base, level / len(table))[spread]
+    shown = (counts * found).sum(axis=0) >= GIVEAWAY * members
+    for learnt, held in (halves, halves[::-1]):
+        estimates, everyone = feature.estimate(learnt), Totals(*(part.sum(axis=1) for part in held.parts))
+        for group in np.flatnonzero(~shown & telling(estimates, base).any(axis=0)).tolist():
+            sides = against_rest(held, everyone, group)
+            shown[group] = given_away(estimates[:, group], base[group], sides, level) >= GIVEAWAY
+    found |= telling(feature.estimate(Totals.of_people(counts)), base)
+    return np.asarray(found & shown & (counts > 0) & (base < 1))
+
+
+def _pure(outside: Any, size: Any, base: Any, level: float) -> NDArray[np.bool_]:
+    """Whether the share of some people who are outside a group is next to none, beyond chance."""
+    return np.asarray((wilson(np.asarray(outside), size, level)[1] <= (1 - base) / 4) & (outside <= (1 - base) / 20))

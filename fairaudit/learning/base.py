@@ -1,246 +1,185 @@
-"""The base of every learner: scikit-learn's conventions, the checks of input, and the constraint's proof."""
+"""The base of every learner: it poses the problem, aims at new rows, and proves the constraint."""
 
 import copy
-import html
-import math
 import time
+import warnings
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
-from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.metadata_routing import UNUSED
-from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted
 
-from fairaudit.columns.schema import Schema
 from fairaudit.core.constraint import Constraint
-from fairaudit.errors import InfeasibleError, InputError, PluginError
-from fairaudit.learning.notes import constraint_notes, violation
-from fairaudit.learning.parameters import check_number, check_seed, draw_seed, resolve_metric
-from fairaudit.learning.problem import Description, Problem
-from fairaudit.learning.training import read_training
-from fairaudit.metrics import Metric
+from fairaudit.errors import InfeasibleError, opt, worded
+from fairaudit.learning.aiming import Aim, take_aim
+from fairaudit.learning.contract import SHARED
+from fairaudit.learning.inputs import InputWarning
+from fairaudit.learning.notes import constraint_notes, positive_note, proxies_read, size_note, violation
+from fairaudit.learning.posing import Posed, Preparation
+from fairaudit.learning.predicting import Predictor
+from fairaudit.learning.problem import Problem
+from fairaudit.learning.training import TrainingRows, read_training
+from fairaudit.learning.withholding import withheld_notes
 
 
-class FairClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A binary classifier whose gap on its training rows is at most ``epsilon``.
+class FairClassifier(Predictor):
+    """A binary classifier whose gap on its training rows is at most ``epsilon``, and is aimed at that on new rows.
 
-    A subclass writes ``learn`` and ``decide``. It may add ``describe``, ``probability``, ``explain``,
-    ``prepare``, and ``get_state`` with ``set_state``. Its ``__init__`` takes the five parameters below
-    beside its own, and only stores them.
+    A subclass writes ``learn`` and ``decide``. It may add ``describe``, ``probability``, ``explain``, ``sql``,
+    ``prepare``, ``simpler``, and ``get_state`` with ``set_state``. To add parameters, make it a
+    ``@dataclass(kw_only=True, eq=False, repr=False)``, or write an ``__init__`` that only stores them.
 
     Parameters:
-        metric: A metric's key, a Metric, or None for no constraint.
-        epsilon: The largest gap allowed.
+        metric: A metric's key, a Metric, "impact" for the impact ratio, or None for no constraint.
+        epsilon: The largest gap allowed. The impact ratio is at least 1 − epsilon.
+        constraints: Several limits, such as ``{"impact": 0.2, "eopp": 0.05}``, in place of those two.
+        favorable: The decision whose impact ratio counts: "positive" or "negative".
+        intersection: False constrains each sensitive column alone.
+        top: The share of people to predict positive.
+        holds_on: "new" aims at the limits on new rows, and sets tiny groups aside. "training" does neither.
+        allow_proxies: True lets the model read the groups, and values that give them away.
+        keep_features: Columns to train on, though they would be left out.
+        monotone: 1 for a column of which more never lowers the prediction, and -1 for never raises it.
+        class_weight: "balanced", or the cost of an error on each label, as in scikit-learn.
         positive: The positive label. By default 1, true or yes, and otherwise the label that sorts last.
         time_limit: Seconds after which a search returns the best model that it has.
         random_state: The seed.
 
     Attributes:
         classes_: The two labels, sorted. ``positive_`` and ``negative_`` say which is which.
-        gap_: The gap of the model's predictions for the training rows. None without a constraint.
+        gap_: The first limit's gap on the training rows, or 1 − its ratio. None without a limit.
+        held_out_gap_: The same as expected on new rows. None where it was not estimated.
+        size_: The parameters that were changed to make the model simpler.
+        withheld_, proxies_: What it may not read, and what it may only because it was allowed to.
         constant_: Whether it gives every training row the same prediction.
-        notes_: Sentences on the constraint, such as which groups could take no part in it.
+        notes_: Sentences on all of that.
         training_: Plain facts about the training data, which a model file keeps.
-    """
 
-    #: The parameters, besides epsilon, that ``prepare`` does not read.
-    prepared_ignores: ClassVar[tuple[str, ...]] = ()
+    >>> import fairaudit
+    >>> data = fairaudit.load_dataset("german")
+    >>> model = fairaudit.learner("lr", metric="sp", epsilon=0.05)
+    >>> model.fit(data.X, data.y, sensitive_features=data.sensitive_features).gap_ <= 0.05
+    True
+    """
 
     __metadata_request__fit: ClassVar[dict[str, Any]] = {"sensitive_features": True, "prepared": UNUSED}
 
-    def __init__(
+    def fit(
         self,
+        X: Any,
+        y: Any,
         *,
-        metric: str | Metric | None = "eopp",
-        epsilon: float = 0.05,
-        positive: Any = None,
-        time_limit: float | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        self.metric = metric
-        self.epsilon = epsilon
-        self.positive = positive
-        self.time_limit = time_limit
-        self.random_state = random_state
+        sensitive_features: Any = None,
+        person: Any = None,
+        y_pred: Any = None,
+        prepared: Preparation | None = None,
+    ) -> Self:
+        """This learner, with a model that meets the constraint on these rows. Else it raises InfeasibleError.
 
-    # What a subclass writes.
-
-    def learn(self, problem: Problem) -> None:
-        """Find a model that meets ``problem.constraint``, and keep it in attributes that end in ``_``."""
-        raise NotImplementedError(f"{type(self).__name__} must define learn(problem).")
-
-    def decide(self, X: pd.DataFrame) -> NDArray[np.bool_]:
-        """True for each row that is predicted positive. X has the training columns, in their kinds."""
-        raise NotImplementedError(f"{type(self).__name__} must define decide(X).")
-
-    def probability(self, X: pd.DataFrame) -> NDArray[np.float64]:
-        """Each row's probability of the positive label. Defining it provides ``predict_proba``."""
-        raise NotImplementedError
-
-    def explain(self, X: pd.DataFrame) -> NDArray[Any]:
-        """A string for each row that names what decided it. Defining it provides ``reasons``."""
-        raise NotImplementedError
-
-    def describe(self) -> Description:
-        return Description(repr(self))
-
-    def prepare(self, problem: Problem) -> Any:
-        """Do the work that does not depend on epsilon. ``learn`` finds the result in ``problem.prepared``.
-
-        The result must pickle, and ``learn`` must leave it unchanged: a study shares it between fits.
+        Args:
+            person: Whose row each is, where people have several.
+            y_pred: Your own predictions or scores, so that a column of ``X`` that holds them is left out.
+            prepared: The result of ``prepare_fit`` on the same rows. It saves time, and nothing else.
         """
-        return None
+        self._fitted, started = False, time.monotonic()
+        self.check_params()
+        prepared = prepared or Preparation(self._read(X, y, sensitive_features, person, y_pred))
+        rows, start, aim = prepared.rows, prepared.start, None
+        posed = self._pose(rows, started)
+        problem = posed.problem
+        if rows.labels.guessed:
+            for note in positive_note(problem):
+                warnings.warn(worded(note), InputWarning, stacklevel=2)
 
-    def get_state(self) -> Mapping[str, Any]:
-        """What ``learn`` found, as plain JSON values."""
-        raise NotImplementedError
-
-    def set_state(self, state: Mapping[str, Any]) -> None:
-        """Take back what ``get_state`` gave. It comes from a file, so raise on anything that does not fit."""
-        raise NotImplementedError
-
-    def can_enforce(self, metric: Metric) -> bool:
-        return True
-
-    def check_params(self) -> None:
-        """Raise InputError for a parameter that cannot be used. A subclass adds its own checks."""
-        metric = resolve_metric(self.metric)
-        if metric is not None and not self.can_enforce(metric):
-            raise InputError(f"{type(self).__name__} cannot enforce {metric.key}. Choose another metric.")
-        check_number("epsilon (--epsilon)", self.epsilon, 0, 1)
-        check_number("time_limit (--time-limit)", getattr(self, "time_limit", None), 0, optional=True)
-        check_seed(getattr(self, "random_state", 0))
-
-    # What it gets.
-
-    def offers(self, method: str) -> bool:
-        """Whether the learner has one of the optional methods, such as "explain" or "get_state"."""
-        return getattr(type(self), method) is not getattr(FairClassifier, method)
-
-    def fit(self, X: Any, y: Any, *, sensitive_features: Any = None, prepared: Any = None) -> Self:
-        """Learn a model that meets the constraint on these rows, or raise InfeasibleError.
-
-        ``prepared`` is the result of ``prepare_fit`` on the same rows. It saves time, and nothing else.
-        """
-        self._fitted = False
-        problem = self._pose(X, y, sensitive_features)
-        # The learner works on copies, so nothing that it does to them can sway the check below.
-        given = replace(
-            problem,
-            X=problem.X.copy(),
-            y=problem.y.copy(),
-            groups=problem.groups.copy(),
-            constraint=copy.deepcopy(problem.constraint),
-        )
-        self.learn(replace(given, prepared=self.prepare(given) if prepared is None else prepared))
+        if start is not None and problem.allows(start._decisions(problem.X)):
+            self._adopt(start)
+            self._pose(rows)
+        else:
+            # The learner works on copies, so nothing that it does to them can sway the check below.
+            given = replace(problem, X=problem.X.copy(), y=problem.y.copy(), groups=problem.groups.copy(), start=start)
+            given = replace(given, constraint=copy.deepcopy(problem.constraint))
+            given = replace(given, prepared=self.prepare(given) if prepared.work is None else prepared.work)
+            if self.holds_on == "new" and problem.constraint.limits and prepared.rehearse:
+                aim = take_aim(given, self.simpler(given), self._rehearse, lambda seed: rows.folds(2, seed))
+            self._learn(given, aim)
 
         predicted = self._decisions(problem.X)
         if not problem.allows(predicted):
             raise InfeasibleError(
                 f"{type(self).__name__} found no model that meets the constraint: "
-                f"{violation(problem, predicted)}. Raise epsilon, merge small groups, or try another learner."
+                f"{violation(problem, predicted)}. Raise {opt('epsilon')}, merge small groups, or try another learner."
             )
-        self._record(problem, predicted)
+        self._aim = aim
+        self._record(posed, predicted)
         return self
 
-    def prepare_fit(self, X: Any, y: Any, *, sensitive_features: Any = None) -> Any:
-        """The work that every epsilon shares, to pass to ``fit`` as ``prepared``."""
-        worker = copy.copy(self)
-        return worker.prepare(worker._pose(X, y, sensitive_features))
+    def prepare_fit(
+        self, X: Any, y: Any = None, *, sensitive_features: Any = None, person: Any = None, y_pred: Any = None
+    ) -> Preparation:
+        """The work that every epsilon shares, to pass to ``fit`` as ``prepared``.
 
-    def predict(self, X: Any) -> NDArray[Any]:
-        """Each row's predicted label. It needs no groups, and ignores columns that training did not have."""
-        positive = self._decisions(self._features(X))
-        labels: NDArray[Any] = self.classes_[(positive == self._positive_is_last).astype(np.intp)]
-        return labels
-
-    @available_if(lambda self: self.offers("probability"))  # type: ignore[untyped-decorator]
-    def predict_proba(self, X: Any) -> NDArray[np.float64]:
-        """Each row's probability of each label, in the order of ``classes_``."""
-        positive = np.asarray(self.probability(self._features(X)), dtype=np.float64)
-        return np.column_stack([1 - positive, positive] if self._positive_is_last else [positive, 1 - positive])
-
-    @available_if(lambda self: self.offers("explain"))  # type: ignore[untyped-decorator]
-    def reasons(self, X: Any) -> NDArray[Any]:
-        """What decided each row: its rule, its leaf, or its largest terms."""
-        return np.asarray(self.explain(self._features(X)), dtype=object)
-
-    def __str__(self) -> str:
-        if not self.__sklearn_is_fitted__():
-            return repr(self)
-        description = self.describe()
-        return "\n".join([description.text, "", *description.notes, *self.notes_]).rstrip()
-
-    def _repr_mimebundle_(self, **options: Any) -> Any:
-        """A notebook shows a fitted model as it prints, and not as scikit-learn's diagram of its parameters."""
-        if not self.__sklearn_is_fitted__():
-            return super()._repr_mimebundle_(**options)
-        return {"text/plain": str(self), "text/html": f"<pre>{html.escape(str(self))}</pre>"}
-
-    def __sklearn_is_fitted__(self) -> bool:
-        return getattr(self, "_fitted", False)
-
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.sparse = True
-        return tags
-
-    def _pose(self, X: Any, y: Any, sensitive_features: Any) -> Problem:
-        started = time.monotonic()
+        ``X`` may be what ``read_training`` returned, so that several learners share the reading too.
+        """
         self.check_params()
-        metric = resolve_metric(self.metric)
-        rows = read_training(X, y, sensitive_features, metric, getattr(self, "positive", None))
-        self._remember(rows.schema, rows.labels.classes, rows.labels.positive_index)
-        time_limit = getattr(self, "time_limit", None)
-        return Problem(
-            rows.X,
-            rows.labels.y,
-            rows.groups,
-            rows.group_names,
-            (self.negative_, self.positive_),
-            Constraint.on(metric, self.epsilon, rows.labels.y, rows.groups, len(rows.group_names)),
-            draw_seed(getattr(self, "random_state", 0)),
-            deadline=math.inf if time_limit is None else started + time_limit,
+        rows = X if isinstance(X, TrainingRows) else self._read(X, y, sensitive_features, person, y_pred)
+        worker = copy.copy(self)
+        return Preparation(rows, worker.prepare(worker._pose(rows).problem))
+
+    def _read(self, X: Any, y: Any, sensitive_features: Any, person: Any, y_pred: Any) -> TrainingRows:
+        return read_training(
+            X, y, sensitive_features=sensitive_features, positive=self.positive, person=person, y_pred=y_pred
         )
 
-    def _remember(self, schema: Schema, classes: NDArray[Any], positive_index: int) -> None:
-        """Keep what prediction needs of the training table: its columns and its labels."""
-        self.schema_ = schema
-        self.n_features_in_ = len(schema.kinds)
-        if schema.named:
-            self.feature_names_in_ = np.array(list(schema.kinds), dtype=object)
-        elif hasattr(self, "feature_names_in_"):
-            del self.feature_names_in_
-        self.classes_ = classes
-        labels = classes.tolist()
-        self.negative_, self.positive_ = labels[1 - positive_index], labels[positive_index]
-        self._positive_is_last = positive_index == 1
+    def _pose(self, rows: TrainingRows, started: float | None = None) -> Posed:
+        posed = Posed.of(self, rows, started)
+        self._remember(rows.schema, rows.labels, rows.seen or {}, posed.withheld, posed.allowed)
+        return posed
 
-    def _record(self, problem: Problem, predicted: NDArray[np.bool_]) -> None:
+    def _rehearse(self, size: Mapping[str, Any], problem: Problem, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
+        return self._checked(copy.copy(self).set_params(**size).rehearse(problem, rows), len(problem.y))
+
+    def _learn(self, problem: Problem, aim: Aim | None) -> None:
+        """Learn under a constraint that makes up for the drift, or failing that, under the plain one."""
+        for constraint in aim.drift.constraints(problem.constraint) if aim else ():
+            with suppress(InfeasibleError):
+                self._learn_under(constraint, problem, aim.size if aim else {})
+                if replace(problem, constraint=constraint).allows(self._decisions(problem.X)):
+                    return
+        self._learn_under(problem.constraint, problem, aim.size if aim else {})
+
+    def _learn_under(self, constraint: Constraint, problem: Problem, size: Mapping[str, Any]) -> None:
+        worker = copy.copy(self).set_params(**size)
+        if constraint.limits:
+            worker.epsilon = constraint.epsilon
+        worker.learn(replace(problem, constraint=constraint))
+        self._adopt(worker)
+
+    def _adopt(self, other: "FairClassifier") -> None:
+        """Take another's model, and keep these parameters."""
+        kept = {*SHARED, *self.get_params(deep=False), "_fitted"}
+        self.__dict__.update({name: value for name, value in vars(other).items() if name not in kept})
+
+    def _record(self, posed: Posed, predicted: NDArray[np.bool_]) -> None:
         """Keep the outcome of a check that passed. Only now does the model count as fitted."""
-        self.gap_ = None if problem.constraint.metric is None else problem.gap(predicted)
+        problem, aim = posed.problem, getattr(self, "_aim", None)
+        constraint, cells = problem.constraint, problem.table(predicted)
+        expected = aim.drift.after(constraint, cells).tolist() if aim else None
+        self.gap_ = float(constraint.figures(cells)[0]) if constraint.limits else None
+        self.held_out_gap_ = expected[0] if expected else None
+        self.size_ = dict(aim.size) if aim else {}
         self.constant_ = bool(predicted.all() or not predicted.any())
-        self.notes_ = constraint_notes(problem, predicted)
+        read = proxies_read(self.describe(), posed.allowed) if posed.allowed else []
+        notes = [
+            *constraint_notes(problem, predicted, expected),
+            *size_note(self.size_),
+            *posed.grouping.notes(constraint, self.constant_),
+            *(positive_note(problem) if posed.rows.labels.guessed else []),
+            *withheld_notes(posed.withheld),
+            *([f"It reads {'; '.join(f'{one.column}, which {one.reason}' for one in read)}."] if read else []),
+        ]
+        self.notes_ = [worded(note) for note in dict.fromkeys(notes)]
         self.training_: dict[str, Any] = {"rows": len(predicted), "groups": list(problem.group_names)}
         self._fitted = True
-
-    def _features(self, X: Any) -> pd.DataFrame:
-        check_is_fitted(self)
-        return self.schema_.select(X, type(self).__name__)
-
-    def _decisions(self, X: pd.DataFrame) -> NDArray[np.bool_]:
-        if len(X) == 0:
-            return np.zeros(0, dtype=bool)
-        decided = np.asarray(self.decide(X))
-        if decided.shape != (len(X),) or not (decided.dtype == bool or np.isin(decided, (0, 1)).all()):
-            raise PluginError(
-                f"{type(self).__name__}.decide must return one true or false for each of the {len(X)} rows, "
-                f"not an array of {decided.dtype} with shape {decided.shape}."
-            )
-        return decided.astype(bool)

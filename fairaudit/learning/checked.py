@@ -10,13 +10,24 @@ from fairaudit.errors import FairauditError, PluginError
 from fairaudit.extensions import PLUGIN_FAULTS, registry
 from fairaudit.learning.base import FairClassifier
 from fairaudit.learning.factory import learner_name
+from fairaudit.learning.inputs import unchecked_inputs
 from fairaudit.learning.notes import violation
+from fairaudit.learning.posing import Posed, Preparation
 
 Model = TypeVar("Model", bound=FairClassifier)
 
 
-def fit_checked(model: Model, X: Any, y: Any, *, sensitive_features: Any = None, prepared: Any = None) -> Model:
-    """Fit the model in place, and check the constraint on what its public ``predict`` then returns.
+def fit_checked(
+    model: Model,
+    X: Any,
+    y: Any,
+    *,
+    sensitive_features: Any = None,
+    person: Any = None,
+    y_pred: Any = None,
+    prepared: Preparation | None = None,
+) -> Model:
+    """The model, fitted in place, once the constraint is checked on what its public ``predict`` returns.
 
     The constraint is read before fitting and the check runs outside the learner, so a learner that
     overrides ``fit`` or ``predict``, or moves its own epsilon, cannot get round it.
@@ -26,12 +37,14 @@ def fit_checked(model: Model, X: Any, y: Any, *, sensitive_features: Any = None,
         InfeasibleError: The learner found nothing that meets the constraint.
         PluginError: It raised anything else, or returned a model that breaks the constraint.
     """
-    asked: dict[str, Any] = {name: getattr(model, name, None) for name in ("metric", "epsilon", "positive")}
-    problem = FairClassifier(**asked)._pose(X, y, sensitive_features)
-    extra = {} if prepared is None else {"prepared": prepared}
+    with blaming(model, "in check_params"):
+        model.check_params()
+    prepared = prepared or Preparation(model._read(X, y, sensitive_features, person, y_pred))
+    posed = Posed.of(model, prepared.rows)
+    problem = posed.problem
     with blaming(model, "in fit"):
-        model.fit(X, y, sensitive_features=sensitive_features, **extra)
-    with blaming(model, "in predict"):
+        model.fit(X, y, sensitive_features=sensitive_features, prepared=prepared)
+    with blaming(model, "in predict"), unchecked_inputs():
         labels = np.asarray(model.predict(X))
     negative, positive = problem.classes
     predicted = labels == positive
@@ -39,7 +52,7 @@ def fit_checked(model: Model, X: Any, y: Any, *, sensitive_features: Any = None,
         raise _broke(model, f"predict must return {negative!r} or {positive!r} for each row.")
     if not problem.allows(predicted):
         raise _broke(model, f"fit returned a model although {violation(problem, predicted)}.")
-    model._record(problem, predicted)
+    model._record(posed, predicted)
     return model
 
 

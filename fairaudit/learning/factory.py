@@ -10,6 +10,7 @@ from sklearn.base import clone, is_classifier
 from fairaudit.errors import InputError, PluginError
 from fairaudit.extensions import PLUGIN_FAULTS, explain, registry
 from fairaudit.learning.base import FairClassifier
+from fairaudit.learning.contract import SHARED
 from fairaudit.learning.wrapper import SklearnLearner
 from fairaudit.wording import suggest
 
@@ -19,7 +20,7 @@ def make_learner(learner: object, /, **params: Any) -> FairClassifier:
 
     ``learner`` is an installed learner's name, ``"package.module:Class"``, or a class or an instance. Any
     scikit-learn classifier will do: it gets the encoding of raw columns and one threshold for everyone.
-    ``params`` are ``metric``, ``epsilon``, ``positive``, ``time_limit``, ``random_state`` and its own.
+    ``params`` are those of ``fairaudit.learning.FairClassifier``, such as ``metric`` and ``epsilon``, and its own.
     """
     if isinstance(learner, str) and ":" not in learner:
         target = registry().load_learner(learner)
@@ -44,7 +45,7 @@ def make_learner(learner: object, /, **params: Any) -> FairClassifier:
 
 def parameter_names(model: FairClassifier) -> dict[str, str]:
     """The names that ``make_learner`` takes, each with the name that ``set_params`` knows it by."""
-    names = {name: name for name in model.get_params()}
+    names = {name: name for name in [*model.get_params(), *SHARED]}
     return {**{name.removeprefix("estimator__"): name for name in names}, **names}
 
 

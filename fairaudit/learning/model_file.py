@@ -16,15 +16,22 @@ from fairaudit.errors import InputError, PluginError
 from fairaudit.extensions import PLUGIN_FAULTS, explain, registry
 from fairaudit.learning.base import FairClassifier
 from fairaudit.learning.checked import blaming
+from fairaudit.learning.contract import SHARED
 from fairaudit.learning.factory import learner_name, make_learner
-from fairaudit.learning.training import label_array
+from fairaudit.learning.inputs import Seen, unchecked_inputs
+from fairaudit.learning.labels import Labels, label_array
+from fairaudit.learning.withholding import Finding
 from fairaudit.learning.wrapper import SklearnLearner
 from fairaudit.metrics import Metric, Rate
 
 #: The newest format that this release reads, and the one that it writes.
-FORMAT = 1
+FORMAT = 2
 
 _KIND = "fairaudit model"
+#: What format 1 lacks. Its models withheld nothing, and made no estimate for new rows.
+_FORMAT_1: dict[str, Any] = {"withheld": [], "proxies": [], "held_out_gap": None, "size": {}}
+#: The parameters whose keys need not be text. They are written as lists of pairs.
+_KEYED = {"constraints", "monotone", "class_weight"}
 _SCALARS = (str, int, float)
 _EXAMPLES = {"number": 0.0, "boolean": True, "date": pd.Timestamp(0), "text": "text"}
 
@@ -64,9 +71,13 @@ def dumps(model: FairClassifier) -> str:
         "parameters": _parameters(model),
         "labels": plain([model.negative_, model.positive_]),
         "positive_sorts_last": model._positive_is_last,
-        "columns": [{"name": name, "kind": kind} for name, kind in model.schema_.kinds.items()],
+        "columns": [_column(model, name) for name in model._all_columns.kinds],
         "columns_named": model.schema_.named,
+        "withheld": plain(model.withheld_),
+        "proxies": plain(model.proxies_),
         "gap": plain(model.gap_),
+        "held_out_gap": plain(model.held_out_gap_),
+        "size": plain(model.size_),
         "constant": model.constant_,
         "notes": list(model.notes_),
         "training": plain(model.training_),
@@ -80,7 +91,7 @@ def loads(text: str | bytes, source: str, learner: object = None) -> FairClassif
     document = _parse(text, source)
     model = _blank(document, source, learner)
     try:
-        _restore(model, document)
+        _restore(model, _FORMAT_1 | document if document["format"] == 1 else document)
         _exercise(model)
     except PLUGIN_FAULTS as error:
         detail = f"{error} is missing" if isinstance(error, KeyError) else explain(error)
@@ -142,10 +153,15 @@ def _blank(document: Mapping[str, Any], source: str, learner: object) -> FairCla
 
 def _restore(model: FairClassifier, document: Mapping[str, Any]) -> None:
     parameters = dict(document["parameters"])
-    if unknown := parameters.keys() - model.get_params(deep=False).keys():
+    if unknown := parameters.keys() - model.get_params(deep=False).keys() - SHARED.keys():
         raise InputError(f"its learner has no parameter {min(unknown)!r}")
-    if isinstance(metric := parameters.get("metric"), dict):
-        parameters["metric"] = Metric(**{**metric, "rates": [Rate(**rate) for rate in metric["rates"]]})
+    parameters["metric"] = _metric(parameters.get("metric"))
+    for name in _KEYED.intersection(parameters):
+        if isinstance(parameters[name], list):
+            parameters[name] = {_metric(key): value for key, value in parameters[name]}
+    parameters["keep_features"] = parameters.get("keep_features") or ()
+    if document["format"] == 1:
+        parameters |= {"allow_proxies": True, "holds_on": "training"}
     model.set_params(**parameters)
 
     kinds = {_typed(column["name"], str): column["kind"] for column in document["columns"]}
@@ -154,8 +170,14 @@ def _restore(model: FairClassifier, document: Mapping[str, Any]) -> None:
         raise InputError("it lacks columns or labels")
     positive_last = _typed(document["positive_sorts_last"], bool)
     classes = label_array([negative, positive] if positive_last else [positive, negative])
-    model._remember(Schema(kinds, _typed(document["columns_named"], bool)), classes, int(positive_last))
-    model.gap_ = None if document["gap"] is None else float(document["gap"])
+    seen = {column["name"]: Seen.from_state(column["seen"]) for column in document["columns"] if "seen" in column}
+    withheld, allowed = ([*map(Finding.from_state, _typed(document[key], list))] for key in ("withheld", "proxies"))
+    schema = Schema(kinds, _typed(document["columns_named"], bool))
+    model._remember(schema, Labels(classes, int(positive_last)), seen, withheld, allowed)
+    model.gap_, model.held_out_gap_ = (
+        None if document[key] is None else float(document[key]) for key in ("gap", "held_out_gap")
+    )
+    model.size_ = _typed(document["size"], dict)
     model.constant_ = _typed(document["constant"], bool)
     model.notes_ = [_typed(note, str) for note in _typed(document["notes"], list)]
     model.training_ = _typed(document["training"], dict)
@@ -165,8 +187,8 @@ def _restore(model: FairClassifier, document: Mapping[str, Any]) -> None:
 
 def _exercise(model: FairClassifier) -> None:
     """Use the model once, so that a state that does not fit its columns fails now and not on real rows."""
-    rows = pd.DataFrame({name: [_EXAMPLES[kind], None] for name, kind in model.schema_.kinds.items()})
-    with np.errstate(all="ignore"):
+    rows = pd.DataFrame({name: [_EXAMPLES[kind], None] for name, kind in model._all_columns.kinds.items()})
+    with np.errstate(all="ignore"), unchecked_inputs():
         str(model)
         for method in ("predict", "predict_proba", "reasons"):
             if hasattr(model, method):
@@ -178,8 +200,17 @@ def _parameters(model: FairClassifier) -> dict[str, Any]:
     held = {}
     for name, value in model.get_params(deep=False).items():
         with suppress(TypeError):
-            held[name] = plain(value)
+            held[name] = plain(list(value.items()) if name in _KEYED and isinstance(value, Mapping) else value)
     return held
+
+
+def _column(model: FairClassifier, name: str) -> dict[str, Any]:
+    seen = {"seen": plain(model._seen[name])} if name in model._seen else {}
+    return {"name": name, "kind": model._all_columns.kinds[name], **seen}
+
+
+def _metric(held: Any) -> Any:
+    return Metric(**{**held, "rates": [Rate(**rate) for rate in held["rates"]]}) if isinstance(held, dict) else held
 
 
 def _typed(value: Any, kind: Any) -> Any:

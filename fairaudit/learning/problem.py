@@ -2,9 +2,9 @@
 
 import math
 import time
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,8 @@ class Problem:
     """Checked training rows, and the constraint that a model must meet on them.
 
     Attributes:
-        X: The user's columns, not encoded. Each holds numbers, booleans, dates or text, and may have
-            missing values. The names are strings and the index counts from 0.
+        X: The user's columns, less what is withheld, and not encoded. Each holds numbers, booleans, dates or text,
+            and may have missing values. The names are strings and the index counts from 0.
         y: 1 for the positive label and 0 for the other.
         groups: Each row's index in ``group_names``, or -1 where its group is unknown. Several sensitive
             columns give their intersection.
@@ -27,6 +27,12 @@ class Problem:
         seed: The one source of randomness.
         prepared: What the learner's ``prepare`` returned for these rows.
         deadline: When ``time_limit`` runs out, on the clock of ``time.monotonic``.
+        monotone: 1 for a column of which more must never lower the prediction, and -1 for never raise it.
+        class_weights: What an error costs on label 0 and on label 1. The mean over the rows is 1.
+        least_rows: The fewest rows that a text value needs to appear in the model.
+        effort: 1, or less for a rehearsal on part of the rows, which may spend that share of the usual work.
+        start: A model of the same learner, fitted on these rows under other limits, to start from. Or None.
+        memo: Room for what the rehearsals and the final ``learn`` of one fit can share.
     """
 
     X: pd.DataFrame
@@ -38,6 +44,18 @@ class Problem:
     seed: int
     prepared: Any = None
     deadline: float = math.inf
+    monotone: Mapping[str, int] = field(default_factory=dict)
+    class_weights: tuple[float, float] = (1.0, 1.0)
+    least_rows: int = 1
+    effort: float = 1.0
+    start: Any = None
+    memo: dict[Any, Any] = field(default_factory=dict)
+
+    def take(self, rows: NDArray[np.intp]) -> Self:
+        """The same problem on some of its rows, with nothing prepared."""
+        X, y, groups = self.X.iloc[rows].reset_index(drop=True), self.y[rows], self.groups[rows]
+        constraint = self.constraint.on_rows(y, groups)
+        return replace(self, X=X, y=y, groups=groups, constraint=constraint, prepared=None, start=None, memo={})
 
     def remaining(self) -> float:
         """Seconds left of ``time_limit``: never negative, and infinite where there is no limit."""
@@ -50,13 +68,21 @@ class Problem:
         """The (groups, 4) confusion counts of one true or false prediction for each row."""
         return confusion(self.y, predicted, self.groups, len(self.group_names))
 
+    def table(self, predicted: NDArray[Any]) -> NDArray[np.int64]:
+        """The same, and a last row for the people in no group. The constraint's methods take it."""
+        return self.constraint.cells(self.y, predicted, self.groups)
+
     def gap(self, predicted: NDArray[Any]) -> float:
-        """The constrained metric's gap under these predictions."""
-        return float(self.constraint.gap(self.cells(predicted)))
+        """The constrained metric's gap under these predictions. It is within epsilon only if they are allowed."""
+        return float(self.constraint.gap(self.table(predicted)))
 
     def allows(self, predicted: NDArray[Any]) -> bool:
         """Whether these predictions meet the constraint."""
-        return bool(self.constraint.holds(self.cells(predicted)))
+        return bool(self.constraint.holds(self.table(predicted)))
+
+    def loss(self, predicted: NDArray[Any]) -> float:
+        """The errors of these predictions, each at its label's weight."""
+        return float(np.bincount(self.y[predicted != self.y], minlength=2) @ self.class_weights)
 
 
 @dataclass(frozen=True)

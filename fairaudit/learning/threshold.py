@@ -9,56 +9,81 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fairaudit.errors import InfeasibleError, PluginError
+from fairaudit.errors import InfeasibleError, PluginError, opt
 from fairaudit.learning.base import FairClassifier
 from fairaudit.learning.encoding import Encoder
 from fairaudit.learning.problem import Problem
 from fairaudit.learning.scorers import Scorer, read_scorer
+from fairaudit.metrics import ROUNDING
 
 #: Thresholds are tried in batches of about this many (threshold, group) pairs.
-_BATCH = 50_000
+_BATCH = 10_000
 
 
 def best_threshold(scores: NDArray[np.float64], problem: Problem) -> float:
-    """The threshold with the fewest training errors among all those that meet the constraint.
+    """The threshold with the fewest training errors, by class weight, among all those that meet the constraint.
 
     A row is positive where its score is at least the threshold. Infinity selects nobody, and 0 everybody.
-    Ties go to the threshold nearest to one half. With no constraint it is one half, as in scikit-learn.
+    Ties go to the threshold nearest to one half. With no constraint and no weights it is one half, as in
+    scikit-learn.
     """
+    threshold, gap = search_thresholds(scores, problem)
+    if gap > problem.constraint.limit:
+        raise no_threshold(problem, gap)
+    return threshold
+
+
+def search_thresholds(scores: NDArray[np.float64], problem: Problem) -> tuple[float, float]:
+    """The best threshold and its gap. Where none meets the constraint, the one of least gap."""
     if not ((scores >= 0) & (scores <= 1)).all():
         raise PluginError("A learner's scores must be numbers from 0 to 1.")
     levels, rank = np.unique(scores, return_inverse=True)
     cuts = _cuts(levels)
-    constraint = problem.constraint
-    if constraint.metric is None:
-        return float(cuts[np.searchsorted(levels, 0.5, side="right")]) if 0.5 in levels else 0.5
+    constraint, (on_negative, on_positive) = problem.constraint, problem.class_weights
+    if not constraint.constrains and on_negative == on_positive:
+        return usual_threshold(scores), 0.0
 
     # Cut k selects the rows of rank k and up. Moving it past a positive adds an error.
-    errors = np.append(0, np.bincount(rank, 2.0 * problem.y - 1, len(levels)).cumsum())
-    order = np.lexsort((np.abs(cuts - 0.5), errors))
-    grouped = problem.groups >= 0
-    keys = np.sort(((2 * problem.groups + problem.y) * len(cuts) + rank)[grouped])
-    blocks = np.arange(constraint.sizes.size).reshape(-1, 2) * len(cuts)
+    positives, negatives = (np.bincount(rank[problem.y == label], minlength=len(levels)).cumsum() for label in (1, 0))
+    order = np.lexsort((np.abs(cuts - 0.5), np.append(0, on_positive * positives - on_negative * negatives)))
+    if constraint.top is not None:
+        selected = len(scores) - np.append(0, positives + negatives)[order]
+        share = next(one for one in constraint if one.kind == "share")
+        beyond = np.abs(selected / len(scores) - share.centre) - share.epsilon
+        order = order[beyond <= max(beyond.min(), ROUNDING)]
+    sizes = constraint.all_sizes
+    keys = np.sort((2 * (problem.groups % len(sizes)) + problem.y) * len(cuts) + rank)
+    blocks = np.arange(sizes.size).reshape(-1, 2) * len(cuts)
     starts = np.searchsorted(keys, blocks)
     step = max(1, _BATCH // len(blocks))
-    least = math.inf
+    nearest = math.inf, math.inf
     for first in range(0, len(order), step):
         batch = order[first : first + step]
-        below = np.searchsorted(keys, blocks + batch[:, None, None]) - starts
-        gaps = constraint.gap(np.concatenate([(constraint.sizes - below)[..., ::-1], below[..., ::-1]], -1))
-        if (gaps <= constraint.limit).any():
-            return float(cuts[batch[np.argmax(gaps <= constraint.limit)]])
-        least = min(least, float(gaps.min()))
-    raise no_threshold(problem, least)
+        gaps = constraint.gap(
+            constraint.cells_of(sizes - (np.searchsorted(keys, blocks + batch[:, None, None]) - starts))
+        )
+        best = np.maximum(gaps, constraint.limit).argmin()
+        if gaps[best] < nearest[1]:
+            nearest = float(cuts[batch[best]]), float(gaps[best])
+        if nearest[1] <= constraint.limit:
+            break
+    return nearest
+
+
+def usual_threshold(scores: NDArray[np.float64]) -> float:
+    """One half, or just above it where that is a score, since scikit-learn calls such a row negative."""
+    levels = np.unique(scores[scores >= 0.5])
+    return float(_cuts(levels)[1]) if len(levels) and levels[0] == 0.5 else 0.5
 
 
 def no_threshold(problem: Problem, least_gap: float) -> InfeasibleError:
     """The error for a constraint that no threshold meets, with the epsilon that one would."""
-    assert problem.constraint.metric is not None
+    constraint = problem.constraint
+    if len(constraint.limits) != 1 or constraint.top is not None or least_gap > 1:
+        return InfeasibleError(f"No single threshold gives {constraint}. Loosen a limit, or try another learner.")
     return InfeasibleError(
-        f"No single threshold brings the {problem.constraint.metric.key} gap within epsilon "
-        f"{problem.constraint.epsilon:g}. Raise epsilon to {math.ceil(least_gap * 1e4) / 1e4:g}, the least "
-        "gap that a threshold gives, or try another learner."
+        f"No single threshold gives {constraint}. Raise {opt('epsilon')} to {math.ceil(least_gap * 1e4) / 1e4:g}, "
+        "the least that a threshold allows, or try another learner."
     )
 
 
@@ -89,6 +114,7 @@ class ThresholdClassifier(FairClassifier):
     """
 
     prepared_ignores: ClassVar[tuple[str, ...]] = ("metric",)
+    supports: ClassVar[tuple[str, ...]] = ("class_weight",)
 
     def fit_scorer(self, encoder: Encoder, problem: Problem) -> Scorer:
         raise NotImplementedError(f"{type(self).__name__} must define fit_scorer(encoder, problem).")

@@ -1,7 +1,9 @@
-"""Check what a caller passes to ``fit``, and turn it into features, 0/1 labels and group codes."""
+"""Check what a caller passes to ``fit``, and read it once for every learner and every epsilon."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -10,109 +12,178 @@ from sklearn.utils import column_or_1d
 
 from fairaudit.columns.codes import factorize
 from fairaudit.columns.frames import align, as_column
-from fairaudit.columns.groups import Attribute, encode_attribute, intersect
-from fairaudit.columns.outcomes import outcome_of
+from fairaudit.columns.groups import Attribute, encode_attribute
+from fairaudit.columns.identifiers import is_identifier, named_like_identifier
 from fairaudit.columns.schema import Schema, feature_frame
-from fairaudit.errors import InputError
-from fairaudit.metrics import Metric
-from fairaudit.wording import quoted
+from fairaudit.errors import InputError, either
+from fairaudit.learning.inputs import Seen
+from fairaudit.learning.labels import Labels, read_labels
+from fairaudit.learning.screening import Screen
+from fairaudit.learning.withholding import Finding
 
-
-@dataclass(frozen=True, eq=False)
-class Labels:
-    """A label column as 0/1. ``classes`` are the user's two values, sorted as scikit-learn expects."""
-
-    y: NDArray[np.uint8]
-    classes: NDArray[Any]
-    positive_index: int
+#: Columns are screened on at most this many people.
+_SCREENED = 100_000
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingRows:
+    """Rows to learn from, as ``read_training`` gives them. Nothing has been withheld yet.
+
+    Attributes:
+        X, given: Every column, in its kind and as the caller gave it.
+        attributes: The sensitive attributes, each alone.
+        people: Whose row each is, where people have several.
+        findings: The columns and values that a model should not read.
+        seen: What each column held.
+    """
+
     X: pd.DataFrame
+    given: pd.DataFrame
     schema: Schema
+    y: NDArray[np.uint8]
     labels: Labels
-    groups: NDArray[np.int64]
-    group_names: tuple[str, ...]
+    attributes: tuple[Attribute, ...]
+    people: NDArray[np.int64] | None
+    findings: tuple[Finding, ...] = ()
+    seen: Mapping[str, Seen] | None = None
+
+    @property
+    def least_rows(self) -> int:
+        """The fewest rows that a text value needs to appear in a model, so that it is no one person's."""
+        return int(np.clip(len(self.y) // 50, 2, 5))
+
+    def take(self, rows: NDArray[Any]) -> Self:
+        """Some of the rows, by a mask or by position. The findings stay those of all the rows."""
+        X, given = (frame.iloc[rows].reset_index(drop=True) for frame in (self.X, self.given))
+        attributes = tuple(attribute.take(rows) for attribute in self.attributes)
+        people = None if self.people is None else self.people[rows]
+        return replace(self, X=X, given=given, y=self.y[rows], attributes=attributes, people=people)
+
+    def folds(self, count: int, seed: Any) -> NDArray[np.int64]:
+        """Each row's fold. Folds share out each label in each group, and a person's rows stay together.
+
+        The same rows in another order fall alike.
+        """
+        heads, person = self._heads
+        strata: list[Any] = [self.y[heads], *(attribute.codes[heads] for attribute in self.attributes)]
+        order = np.lexsort([np.random.default_rng(seed).permutation(len(heads)), *strata])
+        fold = np.empty(len(heads), dtype=np.int64)
+        fold[order] = np.arange(len(heads)) % count
+        return fold[person]
+
+    @cached_property
+    def _heads(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """One row of each person, in order of content, and each row's index into those."""
+        content = np.zeros(len(self.y), dtype=np.uint64)
+        for _, cells in self.X.items():
+            content = content * np.uint64(1_000_003) + _hashes(cells)
+        keys: list[Any] = [self.y, *(attribute.codes for attribute in self.attributes), content]
+        order = np.lexsort(keys)
+        person = np.empty(len(order), dtype=np.int64)
+        person[order] = np.arange(len(order)) if self.people is None else pd.factorize(self.people[order])[0]
+        return order[np.unique(person[order], return_index=True)[1]], person
 
 
-def read_training(X: Any, y: Any, sensitive_features: Any, metric: Metric | None, positive: Any) -> TrainingRows:
+def read_training(
+    X: Any,
+    y: Any,
+    *,
+    sensitive_features: Any = None,
+    positive: Any = None,
+    person: Any = None,
+    y_pred: Any = None,
+    leaks: bool = False,
+) -> TrainingRows:
+    """The rows, with what a model should not read among their columns.
+
+    Args:
+        sensitive_features: One column of groups or several. Attributes that are already read will do too.
+        person: Whose row each is. By default an identifier in ``X`` says so, if it repeats.
+        y_pred: The user's own predictions or scores, so that a column of ``X`` that holds them is found.
+        leaks: Whether to look for columns that only restate the label.
+
+    >>> X = pd.DataFrame({"sex": list("mf") * 10, "years": [1, 2, 3, 4, 5] * 4})
+    >>> rows = read_training(X, X["years"] > 2, sensitive_features=X["sex"])
+    >>> print(*rows.findings)
+    sex, which is a sensitive column
+    """
     if y is None:
-        raise InputError("A learner requires y to be passed, but the target y is None. Name it with --label.")
-    if metric is not None and sensitive_features is None:
         raise InputError(
-            f"The {metric.key} constraint needs each row's group. Pass sensitive_features= to fit "
-            "(--sensitive), or set metric=None to train without a constraint."
+            f"A learner requires y to be passed, but the target y is None.{either(' Name it with --label.', '')}"
         )
     frame, named = feature_frame(X)
     schema = Schema.of(frame, named)
     if len(frame) == 0:
         raise InputError("There are no rows to train on.")
-    features = schema.conform(frame)
     if isinstance(y, np.ndarray) and y.shape[1:] == (1,):
         y = column_or_1d(y, warn=True)
-    rows = frame.iloc[:, :0] if isinstance(X, pd.DataFrame) else np.empty((len(frame), 0))
-    encoded = sensitive_features if isinstance(sensitive_features, Attribute) else None
-    aligned = align({"X": rows, "y": y, "sensitive_features": encoded.codes if encoded else sensitive_features})
-    labels = read_labels(as_column(aligned["y"], "y"), positive)
-    if metric is None:
-        return TrainingRows(features, schema, labels, np.zeros(len(frame), np.int64), ("everyone",))
-    groups = encoded or _read_groups(aligned["sensitive_features"])
-    present = [groups.groups[code] for code in np.unique(groups.codes) if code >= 0]
-    if len(present) < 2:
-        found = f"only {quoted(present)}" if present else "no known value"
-        raise InputError(f"A fairness constraint needs at least two groups, but {groups.name} has {found}.")
-    return TrainingRows(features, schema, labels, groups.codes.astype(np.int64), groups.groups)
+    attributes = _already_read(sensitive_features)
+    aligned = align(
+        {
+            "X": frame.iloc[:, :0] if isinstance(X, pd.DataFrame) else np.empty((len(frame), 0)),
+            "y": y,
+            "sensitive_features": attributes[0].codes if attributes else sensitive_features,
+            "person": person,
+            "y_pred": y_pred,
+        }
+    )
+    label = as_column(aligned["y"], "y")
+    if sensitive_features is not None and not attributes:
+        attributes = tuple(encode_attribute(name, cells) for name, cells in aligned["sensitive_features"].items())
+        if not attributes:
+            raise InputError("sensitive_features has no columns.")
+
+    features = schema.conform(frame)
+    # A table's only column is what the caller means to learn from.
+    identifiers = [name for name, cells in features.items() if len(features.columns) > 1 and is_identifier(cells)]
+    people = _people(as_column(aligned["person"], "person")) if person is not None else None
+    if people is None:
+        repeating = [_people(features[name]) for name in sorted(identifiers, key=_least_like_a_key)]
+        people = next((codes for codes in repeating if codes is not None), None)
+    codes, labels = read_labels(label, positive)
+    rows = TrainingRows(features, frame.reset_index(drop=True), schema, codes, labels, attributes, people)
+    own = aligned.get("y_pred", features.iloc[:, :0])
+    return _screened(rows, identifiers, own, str(label.name) if leaks else None)
 
 
-def read_labels(column: pd.Series, positive: Any = None) -> Labels:
-    """Spellings of one outcome are merged as in an audit, and the commonest stands for them."""
-    codes, values = factorize(column)
-    values = np.asarray(values)
-    tokens = np.array([outcome_of(value) for value in values], dtype=object)
-    if unknown := int(np.append(tokens == "", True)[codes].sum()):
-        raise InputError(f"{column.name} is missing in {unknown:,} rows. Train on the rows that have a label.")
-    commonest = np.argsort(np.bincount(codes), kind="stable")
-    spelling = {tokens[code]: code for code in commonest}
-    _require_two(column, values[sorted(spelling.values())])
-    ordered = sorted(spelling.values(), key=lambda code: (isinstance(values[code], str), values[code]))
-    outcomes = tokens[ordered].tolist()
-
-    if positive is None:
-        positive_index = outcomes.index("1") if set(outcomes) == {"0", "1"} else 1
-    else:
-        given = list(positive) if isinstance(positive, list | tuple | set) else [positive]
-        matches = {outcomes.index(token) for token in map(outcome_of, given) if token in outcomes}
-        if len(matches) != 1:
-            raise InputError(
-                f"positive (--positive) must be one of the two values of {column.name}, "
-                f"{quoted(values[ordered])}, not {quoted(given)}."
-            )
-        positive_index = matches.pop()
-    y = (tokens == outcomes[positive_index])[codes].astype(np.uint8)
-    return Labels(y, label_array(values[ordered].tolist(), values.dtype), positive_index)
+def _screened(rows: TrainingRows, identifiers: Sequence[str], own: pd.DataFrame, label: str | None) -> TrainingRows:
+    heads = rows._heads[0]
+    sample = heads[:_SCREENED]
+    attributes = [attribute.take(sample) for attribute in rows.attributes]
+    screen = Screen(rows.y[sample], attributes, own.iloc[sample], label, rows.folds(2, 0)[sample] == 0, rows.least_rows)
+    findings, seen = [], {}
+    for name, cells in rows.X.items():
+        found = screen.finding(cells.iloc[sample], len(rows.X.columns))
+        if name in identifiers and (found is None or found.kind == "proxy"):
+            found = Finding(name, "identifier", "is an identifier")
+        findings += [found] if found else []
+        each_once = cells if rows.people is None else cells.iloc[heads]
+        seen[name] = Seen.of(each_once, rows.schema.kinds[name] == "text", rows.least_rows)
+    screened = replace(rows, findings=tuple(findings), seen=seen)
+    vars(screened)["_heads"] = rows._heads
+    return screened
 
 
-def label_array(labels: list[Any], dtype: Any = object) -> NDArray[Any]:
-    """Two labels as an array. Numbers and booleans never stay objects, which scikit-learn's scores refuse."""
-    typed: NDArray[Any] = pd.Series(labels, dtype=object).infer_objects().to_numpy()
-    return typed.astype(dtype) if np.dtype(dtype).kind in "iuf" else typed
+def _already_read(sensitive_features: Any) -> tuple[Attribute, ...]:
+    given = sensitive_features if isinstance(sensitive_features, list | tuple) else [sensitive_features]
+    return tuple(given) if all(isinstance(one, Attribute) for one in given) else ()
 
 
-def _require_two(column: pd.Series, outcomes: NDArray[Any]) -> None:
-    if len(outcomes) == 1:
-        raise InputError(
-            f"{column.name} is {quoted(outcomes)} in every row. A learner needs rows of both labels, not of one class."
-        )
-    if len(outcomes) > 2:
-        continuous = outcomes.dtype.kind == "f" and (outcomes != np.round(outcomes)).any()
-        raise InputError(
-            f"Only binary classification is supported. {column.name} has {len(outcomes):,} "
-            f"{'continuous ' if continuous else ''}values: {quoted(outcomes)}."
-        )
+def _people(cells: pd.Series) -> NDArray[np.int64] | None:
+    """A code for each person, or None where nobody has two rows. A row with no value is a person alone."""
+    codes, values = factorize(cells)
+    if len(values) == (codes >= 0).sum():
+        return None
+    return np.where(codes >= 0, codes, len(values) + np.arange(len(codes)))
 
 
-def _read_groups(sensitive: pd.DataFrame) -> Attribute:
-    if sensitive.shape[1] == 0:
-        raise InputError("sensitive_features has no columns.")
-    return intersect([encode_attribute(name, column) for name, column in sensitive.items()])
+def _least_like_a_key(name: str) -> bool:
+    """Different people share a name, so another identifier tells them apart better."""
+    return "name" in name.lower() or not named_like_identifier(name)
+
+
+def _hashes(cells: pd.Series) -> NDArray[np.uint64]:
+    if cells.dtype.kind in "biuf":
+        return np.asarray(pd.util.hash_array(cells.to_numpy(float, na_value=np.nan)))
+    codes, values = factorize(cells)
+    return np.append(pd.util.hash_array(np.asarray(values.astype(str), dtype=object)), np.uint64(0))[codes]

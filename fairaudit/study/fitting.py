@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from threadpoolctl import threadpool_limits
 from fairaudit.core.constraint import confusion
 from fairaudit.core.plain import plain
 from fairaudit.errors import FairauditError, InfeasibleError, InputError
-from fairaudit.learning import FairClassifier, blaming, fit_checked, make_learner
+from fairaudit.learning import FairClassifier, blaming, fit_checked, make_learner, unchecked_inputs
 from fairaudit.study.candidates import Candidate, FitFailure
 from fairaudit.study.rows import Mask, Rows
 
@@ -57,7 +57,7 @@ def run_task(task: Task, alone: bool) -> list[Fit | FitFailure]:
     first = task.candidates[0]
     outcomes: list[Fit | FitFailure] = []
     # Standard output may be the JSON document.
-    with redirect_stdout(sys.stderr):
+    with redirect_stdout(sys.stderr), unchecked_inputs():
         try:
             model, _ = _make(first, alone)
         except FairauditError as error:
@@ -66,7 +66,7 @@ def run_task(task: Task, alone: bool) -> list[Fit | FitFailure]:
         with threadpool_limits(1):
             try:
                 with blaming(model, "in prepare"):
-                    prepared = model.prepare_fit(X, y, sensitive_features=groups) if model.offers("prepare") else None
+                    prepared = replace(model.prepare_fit(X, y, sensitive_features=groups), rehearse=False)
             except FairauditError as error:
                 return task.all_fail(_setback(first, error))
             for candidate in task.candidates:

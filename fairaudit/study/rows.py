@@ -13,7 +13,7 @@ from fairaudit.columns.schema import Schema, feature_frame
 from fairaudit.core.people import Decisions, People
 from fairaudit.core.totals import Totals
 from fairaudit.errors import InputError
-from fairaudit.learning.training import label_array
+from fairaudit.learning.labels import label_array
 
 #: Counts are spelt out as one row a person, up to this many people.
 MAX_COUNTED = 20_000_000

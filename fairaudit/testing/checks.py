@@ -26,6 +26,7 @@ from fairaudit.learning import (
     fit_checked,
     learner_name,
     model_file,
+    unchecked_inputs,
 )
 from fairaudit.testing.sample import Sample, make_sample
 
@@ -103,6 +104,7 @@ def missing_values(trial: Trial) -> None:
     _answers(trial.reference, holed)
 
 
+@unchecked_inputs()
 def unseen_categories(trial: Trial) -> None:
     rows = trial.new_rows.astype({"region": object})
     rows.loc[::2, ["plan", "region"]] = ["gold", "east"]
@@ -213,6 +215,7 @@ def _constrained(trial: Trial, sample: Sample, metric: Any) -> None:
             ) from error
 
 
+@unchecked_inputs()
 def _answers(model: FairClassifier, X: pd.DataFrame) -> list[Any]:
     """Everything that the model says about some rows."""
     answers = [model.predict(X).tolist()]

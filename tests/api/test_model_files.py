@@ -33,7 +33,7 @@ def sealed(document):
 def test_every_shipped_learner_predicts_the_same_in_a_new_process(tmp_path):
     expected = []
     for name in SHIPPED:
-        model = fairaudit.learner(name, metric="sp", epsilon=0.1, positive="approve")
+        model = fairaudit.learner(name, metric="sp", epsilon=0.2, positive="approve")
         model.fit(X, Y.map({0: "refer", 1: "approve"}), sensitive_features=GROUPS)
         assert not model.constant_
         fairaudit.save_model(model, tmp_path / name)
@@ -86,7 +86,7 @@ def test_reformatting_is_not_damage_but_a_changed_number_is():
         (b"\x80\x04\x95", "not valid JSON"),
         (b"[" * 100_000, "not valid JSON"),
         (b'{"format": 1, "models": []}', "not a model file"),
-        (b'{"kind": "fairaudit model", "format": 2}', "format 2, which is newer"),
+        (b'{"kind": "fairaudit model", "format": 3}', "format 3, which is newer"),
     ],
     ids=["empty", "binary", "deep", "an audit", "newer"],
 )

@@ -114,7 +114,7 @@ def test_a_constraint_that_compares_nothing_is_not_called_met():
 
 
 def test_a_constant_is_called_one():
-    model = fairaudit.learner("cart", metric="sp").fit(pd.DataFrame({"x": GROUPS}), GROUPS, sensitive_features=GROUPS)
+    model = fairaudit.learner("lr", metric="sp", C=1e-9).fit(X[["owner"]], GROUPS, sensitive_features=GROUPS)
     assert model.constant_ and "constant classifier" in str(model)
 
 

@@ -24,7 +24,7 @@ def test_the_threshold_is_the_best_that_brute_force_finds(metric):
         groups, x = rng.integers(0, rng.integers(2, 4), 90), rng.integers(0, 12, 90)
         y, epsilon = (x + groups + rng.normal(0, 3, 90) > 6).astype(int), rng.choice([0.02, 0.1, 0.3])
         fair = [t for t in range(13) if gap_by_hand(metric, y, x >= t, groups) <= epsilon + 1e-12]
-        model = FirstColumn(metric=metric, epsilon=epsilon)
+        model = FirstColumn(metric=metric, epsilon=epsilon, holds_on="training")
         if fair:
             errors = (model.fit(x[:, None], y, sensitive_features=groups).predict(x[:, None]) != y).sum()
             assert errors == min(((x >= t) != y).sum() for t in fair)

@@ -28,11 +28,11 @@ class Spy(Sound):
     seen = []  # noqa: RUF012
 
     def prepare(self, problem):
-        self.seen.append(("prepare", None, problem.X["id"].tolist()))
+        self.seen.append(("prepare", None, problem.X["mark"].astype(int).tolist()))
         return super().prepare(problem)
 
     def learn(self, problem):
-        self.seen.append(("learn", self.epsilon, problem.X["id"].tolist()))
+        self.seen.append(("learn", self.epsilon, problem.X["mark"].astype(int).tolist()))
         super().learn(problem)
 
 
@@ -54,7 +54,7 @@ def test_every_figure_follows_from_the_out_of_fold_predictions(study):
 
 def test_each_row_is_predicted_by_a_model_that_never_saw_it():
     Spy.seen.clear()
-    rows = X.assign(id=range(len(X)))
+    rows = X.assign(mark=np.arange(len(X)) + 0.5)
     result = compare(rows, learners={"spy": Spy}, epsilons=[0.05, 0.2])
     folds = [ids for step, _, ids in Spy.seen if step == "prepare" and len(ids) < len(X)]
     assert len(folds) == 3 and sum(step == "learn" and len(ids) < len(X) for step, _, ids in Spy.seen) == 6
@@ -62,7 +62,9 @@ def test_each_row_is_predicted_by_a_model_that_never_saw_it():
     assert sorted(np.concatenate(held_out)) == list(range(len(X)))
     assert np.ptp([pd.crosstab(Y[test], GROUPS[test]) for test in held_out], axis=0).max() <= 1
     for train, test in zip(folds, held_out, strict=True):
-        alone = Sound(metric="sp", epsilon=0.05).fit(rows.loc[train], Y[train], sensitive_features=GROUPS[train])
+        alone = Sound(metric="sp", epsilon=0.05, holds_on="training").fit(
+            rows.loc[train], Y[train], sensitive_features=GROUPS[train]
+        )
         assert np.array_equal(result.predictions["spy ε=0.05"][test], alone.predict(rows.loc[test]))
 
 

@@ -37,7 +37,7 @@ def test_a_confirmed_model_seldom_exceeds_epsilon_though_a_plainly_fitted_one_of
     assert len(gaps) >= 15 and sum(gap > epsilon for gap in gaps) <= 0.05 * len(found)
 
     samples = (KINDS.sample(rows // 2, replace=True, weights=SHARES, random_state=seed) for seed in range(40))
-    model = fairaudit.learner("cart", metric=metric, epsilon=epsilon, reweight=False)
+    model = fairaudit.learner("cart", metric=metric, epsilon=epsilon, reweight=False, holds_on="training")
     fitted = (model.fit(rows[FEATURES], rows["y"], sensitive_features=rows["group"]) for rows in samples)
     assert sum(true_gap(one, metric) > epsilon for one in fitted) > 0.15 * 40
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fairaudit.learning import Encoder, Problem, Tree, fit_estimator
+from fairaudit.learning import Encoder, Problem, Tree, fit_estimator, roundest
 
 #: A reweighted tree chooses its splits on at most this many rows, and among this many features besides those of
 #: the plain tree. Its leaves are still counted on all rows.
@@ -132,16 +132,3 @@ class Grower:
 
 def _matrix(encoder: Encoder, X: pd.DataFrame) -> Any:
     return (encoder.transform_sparse if encoder.density < _SPARSE else encoder.transform)(X, np.float32)
-
-
-def roundest(low: float, high: float) -> float:
-    """The number with the fewest digits that is at least ``low`` and less than ``high``."""
-    middle = (low + high) / 2
-    if low <= 0 < high:
-        return 0.0
-    coarsest = -math.floor(math.log10(max(abs(low), abs(high))))
-    for digits in range(coarsest, coarsest + 17):
-        for candidate in (round(middle, digits), round(low, digits)):
-            if low <= candidate < high:
-                return candidate
-    return low

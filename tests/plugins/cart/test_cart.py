@@ -39,10 +39,13 @@ def test_without_a_constraint_it_is_scikit_learns_tree():
     assert np.array_equal(model.predict(X), peer.predict(X))
 
 
+@pytest.mark.filterwarnings("ignore::fairaudit.learning.InputWarning")
 @pytest.mark.parametrize("metric", [None, "sp"])
 def test_the_printed_rules_are_the_model(metric):
     X, y, groups = applicants(1000)
-    model = fairaudit.learner("cart", metric=metric, max_depth=6).fit(X, y, sensitive_features=groups)
+    model = fairaudit.learner("cart", metric=metric, max_depth=6, holds_on="training").fit(
+        X, y, sensitive_features=groups
+    )
     table = model.describe().rows
     covered = np.array([holds(rule, X) for rule, *_ in table])
     assert len(table) > 5 and (covered.sum(axis=0) == 1).all()
@@ -55,7 +58,9 @@ def test_reweighing_finds_a_useful_tree_where_a_plain_one_is_constant():
     data = fairaudit.load_dataset("adult")
     X, y, sex = (part[:16_000] for part in (data.X, data.y, data.sensitive_features))
     plain, reweighted = (
-        fairaudit.learner("cart", metric="sp", epsilon=0.01, reweight=reweight).fit(X, y, sensitive_features=sex)
+        fairaudit.learner("cart", metric="sp", epsilon=0.01, reweight=reweight, allow_proxies=True).fit(
+            X, y, sensitive_features=sex
+        )
         for reweight in (False, True)
     )
     assert plain.constant_ and not plain.reweighted_

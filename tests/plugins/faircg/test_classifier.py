@@ -20,7 +20,11 @@ from support.rule_sets import Small
 
 
 def fit(small, **params):
-    return FairCG(**params).fit(small.X, small.y, sensitive_features=small.groups)
+    return (
+        FairCG(**params)
+        .set_params(allow_proxies=True, holds_on="training")
+        .fit(small.X, small.y, sensitive_features=small.groups)
+    )
 
 
 @pytest.fixture(scope="module")
@@ -51,11 +55,16 @@ def test_the_rule_set_matches_brute_force(metric, n_groups, loss):
 def test_hamming_objectives_match_or_beat_the_authors_from_one_pool(shared_data):
     rows = pd.read_csv(shared_data / "faircg" / "compas_binary_train_0.csv.gz")
     X, y, race = rows.drop(columns="Y"), rows["Y"], rows["race"]
-    pool = FairCG(loss="hamming").prepare_fit(X, y, sensitive_features=race)
+    pool = (
+        FairCG(loss="hamming")
+        .set_params(allow_proxies=True, holds_on="training")
+        .prepare_fit(X, y, sensitive_features=race)
+    )
     published = {0.01: (1739, 1676, 1654), 0.05: (1713, 1654, 1629), 1: (1601, 1585, 1569)}
     for epsilon, objectives in published.items():
         for complexity, theirs in zip((10, 20, 50), objectives, strict=True):
             model = FairCG(loss="hamming", epsilon=epsilon, complexity=complexity)
+            model.set_params(allow_proxies=True, holds_on="training")
             model.fit(X, y, sensitive_features=race, prepared=pool)
             met = sum(rule.covers(X).astype(int) for rule in model.rules_.rules)
             assert model.objective_ == (met[y] == 0).sum() + met[~y].sum() <= theirs
@@ -77,7 +86,7 @@ def test_hamming_loss_bounds_and_reports_its_proxy_as_well_as_the_real_gap(germa
 def test_statistical_parity_on_adult_beats_the_target_on_held_out_rows():
     data = fairaudit.load_dataset("adult")
     train, test = next(StratifiedKFold(2, shuffle=True, random_state=0).split(data.X, data.y))
-    model = FairCG(metric="sp", epsilon=0.01)
+    model = FairCG(metric="sp", epsilon=0.01).set_params(allow_proxies=True, holds_on="training")
     model.fit(data.X.iloc[train], data.y.iloc[train], sensitive_features=data.sensitive_features.iloc[train])
     selected = pd.Series(model.predict(data.X)).iloc[train]
     assert np.ptp(selected.groupby(data.sensitive_features.iloc[train]).mean()) <= 0.01

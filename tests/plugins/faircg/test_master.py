@@ -93,6 +93,6 @@ def test_a_solver_that_gives_up_does_not_stop_the_fit(monkeypatch):
 
     monkeypatch.setattr(master, "LP", Stumped)
     small = Small.draw(1)
-    model = fairaudit.learner("faircg", metric="sp", complexity=7, loss="hamming")
+    model = fairaudit.learner("faircg", metric="sp", complexity=7, loss="hamming", holds_on="training")
     model.fit(small.X, small.y, sensitive_features=small.groups)
     assert model.objective_ == small.optimum("sp", 0.05, 7, True, [1])

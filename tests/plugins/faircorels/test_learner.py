@@ -26,7 +26,11 @@ def german():
 
 
 def fit(data, **params):
-    return FairCorels(**params).fit(data[0], data[1], sensitive_features=data[2])
+    return (
+        FairCorels(**params)
+        .set_params(allow_proxies=True, holds_on="training")
+        .fit(data[0], data[1], sensitive_features=data[2])
+    )
 
 
 def test_it_passes_scikit_learns_checks():
@@ -57,7 +61,11 @@ def test_a_seed_gives_one_model_on_any_number_of_threads_and_with_shared_prepara
     monkeypatch.setattr(search, "_LEAST_SHARE", 1)
     params = {"metric": "eodds", "max_moves": 3100, "max_nodes": 100_000, "max_antecedents": 200}
     prepared = FairCorels(**params | {"epsilon": 0.5}).prepare_fit(*german[:2], sensitive_features=german[2])
-    shared = FairCorels(**params).fit(*german[:2], sensitive_features=german[2], prepared=prepared)
+    shared = (
+        FairCorels(**params)
+        .set_params(allow_proxies=True, holds_on="training")
+        .fit(*german[:2], sensitive_features=german[2], prepared=prepared)
+    )
     assert (
         fit(german, n_jobs=1, **params).get_state() == fit(german, n_jobs=5, **params).get_state() == shared.get_state()
     )

@@ -15,7 +15,9 @@ OWN_COLUMNS = {"max_cardinality": 1, "negations": False, "min_support": 0}
 def fit(X, y, groups, **params):
     """The fitted model, or None if it finds no fair list. With no annealing, the search does all the work."""
     try:
-        model = FairCorels(**{**OWN_COLUMNS, "max_moves": 0, **params})
+        model = FairCorels(**{**OWN_COLUMNS, "max_moves": 0, **params}).set_params(
+            allow_proxies=True, holds_on="training"
+        )
         return model.fit(X, y, sensitive_features=named(groups))
     except InfeasibleError:
         return None
