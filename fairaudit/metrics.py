@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 from fairaudit.errors import InputError
+
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
 
 #: The order of the confusion cells along the last axis of every array of counts.
 CELLS = ("tp", "fp", "fn", "tn")
@@ -38,22 +40,24 @@ class Rate:
             )
 
     @property
-    def masks(self) -> NDArray[np.int64]:
+    def masks(self) -> "NDArray[np.int64]":
         """A (2, 4) array of zeros and ones: the numerator's cells, then the denominator's."""
+        import numpy as np  # The command reads this module for its help.
+
         parts = (self.numerator, self.denominator)
         return np.array([[cell in part for cell in CELLS] for part in parts], dtype=np.int64)
 
     @property
     def needs_labels(self) -> bool:
         """Whether the rate tells a right prediction from a wrong one."""
-        tp, fp, fn, tn = self.masks.T
-        return bool((tp != fp).any() or (fn != tn).any())
+        parts = (self.numerator, self.denominator)
+        return any(("tp" in part) != ("fp" in part) or ("fn" in part) != ("tn" in part) for part in parts)
 
     @property
     def linear(self) -> bool:
         """Whether the labels alone fix the denominator, which makes the rate linear in the predictions."""
-        tp, fp, fn, tn = self.masks[1]
-        return bool(tp == fn and fp == tn)
+        tp, fp, fn, tn = (cell in self.denominator for cell in CELLS)
+        return tp == fn and fp == tn
 
     @property
     def formula(self) -> str:
@@ -94,6 +98,10 @@ FNR = Rate("fnr", "False negative rate", ("fn",), ("tp", "fn"))
 TPR = Rate("tpr", "True positive rate", ("tp",), ("tp", "fn"))
 ACCURACY = Rate("accuracy", "Accuracy", ("tp", "tn"), CELLS)
 BASE_RATE = Rate("base_rate", "Base rate", ("tp", "fn"), CELLS)
+
+#: The key of the check on impact ratios, and the rate that it compares, by which decision is the favourable one.
+IMPACT = "impact"
+FAVORED = {"positive": SELECTION, "negative": Rate("rejection_rate", "Rejection rate", ("fn", "tn"), CELLS)}
 
 #: The rates that every audit gives for each group.
 RATES = {rate.key: rate for rate in (SELECTION, FPR, FNR, PPV, NPV, TPR, ACCURACY, BASE_RATE)}

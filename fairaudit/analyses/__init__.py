@@ -6,10 +6,11 @@
 from fairaudit.analyses.inputs import Inputs
 from fairaudit.analyses.result import Check, Result, by_model, table
 from fairaudit.columns.groups import Attribute
-from fairaudit.core.intervals import Interval, critical, difference, judge, ratio, wilson
+from fairaudit.core.intervals import Interval, critical, difference, ratio, wilson
 from fairaudit.core.people import Decisions, People
 from fairaudit.core.significance import holm
 from fairaudit.core.table import Proportions
+from fairaudit.core.verdicts import judge
 
 __all__ = [
     "Attribute",

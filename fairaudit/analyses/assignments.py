@@ -15,6 +15,9 @@ _MOST_OUTCOMES = 3000
 #: How unequal a lowest and a highest rate are. It must grow as they move apart.
 Distance = Callable[[Any, Any], Any]
 
+#: A distance, the group that takes every spare hit to reach it, and the one that takes every miss.
+Widest = tuple[float, int, int]
+
 
 def gap(low: Any, high: Any) -> Any:
     return high - low
@@ -34,10 +37,30 @@ class Pool:
     spare_hits: float
     spare_misses: float
 
-    def widest(self, distance: Distance) -> tuple[float, int, int] | None:
+    @property
+    def raised(self) -> Floats:
+        """Each group's rate if it took every spare hit."""
+        return divide(self.hits + self.spare_hits, self.total + self.spare_hits)
+
+    @property
+    def lowered(self) -> Floats:
+        return divide(self.hits, self.total + self.spare_misses)
+
+    def against(self, reference: int, distance: Distance, both_ways: bool) -> tuple[float, Widest | None]:
+        """A lower bound on the largest distance below the reference, or to either side of it, and its widest."""
+        others = [group for group in range(len(self.total)) if group != reference]
+        pairs = [(reference, group) for group in others] + [(group, reference) for group in others if both_ways]
+        high, low = np.array(pairs, dtype=np.int64).reshape(-1, 2).T
+        widest = distance(self.lowered[low], self.raised[high])
+        if np.isnan(widest).all():
+            return np.nan, None
+        at = int(np.nanargmax(widest))
+        least = np.fmax.reduce(distance(self.raised[low], self.lowered[high]), initial=0 if both_ways else np.nan)
+        return float(least), (float(widest[at]), *pairs[at])
+
+    def widest(self, distance: Distance) -> Widest | None:
         """The largest distance, the group that takes every spare hit, and the one that takes every miss."""
-        raised = divide(self.hits + self.spare_hits, self.total + self.spare_hits)
-        lowered = divide(self.hits, self.total + self.spare_misses)
+        raised, lowered = self.raised, self.lowered
         # The two groups must differ, so the runner-up on either side may be needed. NaN sorts last.
         pairs = [
             (float(distance(lowered[b], raised[a])), int(a), int(b))

@@ -12,16 +12,21 @@ from fairaudit.core.totals import Totals
 
 @dataclass(frozen=True, eq=False)
 class Roc:
-    """People at each distinct score, lowest first: ``totals`` is (scores, 2), negatives and then positives."""
+    """People at each distinct score, lowest first: ``totals`` is (scores, 2), negatives and then positives.
+
+    Where people have several rows, ``entries`` has each row's place in the flattened totals, its weight and its person.
+    """
 
     totals: Totals
+    entries: tuple[Any, Any, Any] | None = None
 
     @classmethod
-    def of(cls, ranks: Any, label: Any, totals: Totals) -> Self:
+    def of(cls, ranks: Any, label: Any, totals: Totals, person: Any = None) -> Self:
         """From entries with a 0/1 label, in rising order of score. Equal ranks are ties."""
         runs = np.append(0, ranks[1:] != ranks[:-1])[: len(ranks)].cumsum()
-        size = int(runs[-1]) + 1 if len(runs) else 0
-        return cls(Totals(*(part.reshape(size, 2) for part in totals.sum_by(2 * runs + label, 2 * size).parts)))
+        size, places = int(runs[-1]) + 1 if len(runs) else 0, 2 * runs + label
+        entries = None if person is None else (places, totals.weight, np.unique(person, return_inverse=True)[1])
+        return cls(totals.sum_by(places, 2 * size).map(lambda part: part.reshape(size, 2)), entries)
 
     @cached_property
     def people(self) -> tuple[int, int]:
@@ -38,10 +43,20 @@ class Roc:
         # The share of the other class that a person at each score is ranked rightly against. Ties count half.
         placements = 1 - positives.cumsum() + positives / 2, negatives.cumsum() - negatives / 2
         area = min(float(positives @ placements[1]), 1.0)
+        if self.entries is not None:
+            return area, *self._by_person((np.column_stack(placements) - area) / weights, weights)
         squares = self.totals.weight_sq.T
         sizes = weights**2 / [side.sum() for side in squares]
         spread = [side @ (placed - area) ** 2 for side, placed in zip(squares, placements, strict=True)]
         return area, float(np.sum(spread / weights**2 * sizes / np.maximum(sizes - 1, 1e-9))), sizes
+
+    def _by_person(self, influence: Floats, weights: Floats) -> tuple[float, Floats]:
+        """Obuchowski's variance, which sums each person's influence first, and the effective numbers of persons."""
+        assert self.entries is not None
+        places, weight, person = self.entries
+        sizes = weights**2 / [(np.bincount(person, weight * (places % 2 == side)) ** 2).sum() for side in range(2)]
+        unbiased = influence * np.sqrt(sizes / np.maximum(sizes - 1, 1e-9))
+        return float((np.bincount(person, weight * unbiased.ravel()[places]) ** 2).sum()), sizes
 
     @property
     def area(self) -> float:

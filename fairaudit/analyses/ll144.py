@@ -1,37 +1,37 @@
 """The tables of a bias audit under New York City's Local Law 144 (rule 6 RCNY 5-301)."""
 
 from dataclasses import dataclass
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairaudit.analyses.inputs import Inputs
-from fairaudit.analyses.result import Result, as_block, by_model, table
-from fairaudit.columns.groups import intersect
-from fairaudit.core.impact import FOUR_FIFTHS, measure_impact
+from fairaudit.analyses.result import Block, Result, by_model, table
+from fairaudit.core.impact import Impact
 from fairaudit.core.intervals import FEWEST_PEOPLE
 from fairaudit.core.people import Decisions
+from fairaudit.core.results import AttributeAudit
 from fairaudit.core.significance import p_values
-from fairaudit.core.table import CountTable, Proportions, divide, tabulate
-from fairaudit.errors import InputError, opt
-from fairaudit.extensions.builtin import Standard
-from fairaudit.metrics import SELECTION
+from fairaudit.core.table import DECIDED, UNPREDICTED, CountTable, Proportions, divide
+from fairaudit.extensions.builtin import Particulars
+from fairaudit.metrics import FAVORED, ROUNDING
+from fairaudit.spec.settings import FOUR_FIFTHS
 from fairaudit.wording import listed, ratio
-
-#: The rule lets a category under this percentage of the data be left out of the ratios.
-SMALL_PERCENT = 2
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LocalLaw144(Result):
-    """``tables`` has a row for each model and attribute, and ``categories`` one for each of their groups."""
+    """``tables`` has a row for each model and attribute, and ``categories`` one for each of their groups.
+
+    ``selected`` and ``rate`` are of the favourable side. The ratios and verdicts are the audit's own.
+    """
 
     auditor: str | None
     audit_date: str | None
     distribution_date: str | None
     data_source: str | None
+    data_explanation: str | None
     exclusion_reason: str | None
     tables: pd.DataFrame
     categories: pd.DataFrame
@@ -39,102 +39,73 @@ class LocalLaw144(Result):
 
 def bias_audit(inputs: Inputs) -> LocalLaw144 | None:
     """Rates and impact ratios by each attribute, and by each two together."""
-    models, settings, options = inputs.models, inputs.spec, inputs.spec.section(Standard)
-    if not models:
+    settings, given = inputs.spec, inputs.spec.section(Particulars)
+    if not inputs.models:
         return None
-    if settings.favorable == "negative":
-        raise InputError(
-            f"Under Local Law 144 a positive decision is a selection, so {opt('favorable')} cannot be "
-            f"negative. Name the value that means selected with {opt('positive')}."
-        )
     tables, blocks, found = [], [], []
-    for model in models:
-        single = [attribute for attribute in model.people.attributes if not attribute.parts]
+    for model, audit in zip(inputs.models, inputs.audits, strict=True):
         sentences = []
-        if len(single) < 2:
+        if len(audit.attributes) < 2:
             sentences.append(
                 "Local Law 144 asks for tables by sex, by race or ethnicity, and by both, but only "
-                f"{single[0].name} was given."
+                f"{audit.attributes[0].name} was given."
             )
-        for attribute in [*single, *map(intersect, combinations(single, 2))]:
-            counts = tabulate(model, attribute)
-            rows, summary = _categories(counts, settings.alpha, options.exclude_small)
+        for attribute in (one for one in audit.attributes if len(one.parts) <= 2):
+            assert attribute.impact and settings.favorable
+            impact, counts = attribute.impact, attribute.table
+            rows = _categories(attribute, impact, counts.shares(FAVORED[settings.favorable]))
             key = {"model": model.name, "attribute": attribute.name}
-            tables.append(key | _basis(model, counts) | summary)
-            blocks.append(key | as_block(rows))
-            sentences += _findings(attribute.name, rows)
+            highest = None if impact.highest is None else counts.groups[impact.highest]
+            tables.append(key | _basis(model, counts) | {"highest": highest, "verdict": impact.verdict})
+            blocks.append(key | rows)
+            sentences += _findings(attribute.name, pd.DataFrame(rows))
         found.append((model.name, sentences))
     categories = table(blocks, ["model", "attribute", "category"])
     findings = by_model(found)
-    if categories["excluded"].any() and not options.exclusion_reason:
+    if categories["excluded"].any() and not given.exclusion_reason:
         findings += ("Local Law 144 asks for a reason for leaving out small categories, and none was given.",)
-    return LocalLaw144(
-        findings,
-        options.auditor,
-        options.audit_date,
-        options.distribution_date,
-        options.data_source,
-        options.exclusion_reason,
-        table(tables, ["model", "attribute"]),
-        categories,
-    )
+    return LocalLaw144(findings, tables=table(tables, ["model", "attribute"]), categories=categories, **vars(given))
 
 
 def _basis(model: Decisions, counts: CountTable) -> dict[str, Any]:
-    median = model.selection.cutoff if model.selection and model.selection.rule == "median" else None
+    how = model.selection
+    median = how.cutoff * (-1 if getattr(how, "lowest", False) else 1) if how and how.rule == "median" else None
     return {
         "measure": "selection" if median is None else "scoring",
         "median": median,
         "people": int(counts.sizes.sum()),
-        "unknown": int(counts.unknown.people[:-1].sum()),
-        "unassessed": int(counts.cells.people[:, -1].sum() + counts.unknown.people[-1]),
+        "unknown": int(counts.unknown.people[DECIDED].sum()),
+        "unassessed": int(counts.cells.people[:, UNPREDICTED].sum() + counts.unknown.people[UNPREDICTED]),
         "weighted": counts.cells.weighted,
     }
 
 
-def _categories(counts: CountTable, alpha: float, exclude: bool) -> tuple[pd.DataFrame, dict[str, Any]]:
-    shares = counts.shares(SELECTION)
-    small = 100 * shares.total < SMALL_PERCENT * shares.total.sum()
-    rows = pd.DataFrame(
-        {
-            "category": pd.Series(counts.groups, dtype=object),
-            "people": shares.total,
-            "share": divide(shares.total, shares.total.sum()),
-            "selected": shares.hits,
-            "rate": shares.value,
-            "excluded": small & exclude,
-        }
-    )
-    kept = np.flatnonzero(~rows["excluded"])
-    compared = shares.take(kept)
-    impact = measure_impact(compared, alpha)
-    ratios = {
+def _categories(attribute: AttributeAudit, impact: Impact, shares: Proportions) -> Block:
+    excluded = attribute.roster.excluded
+    return {
+        "category": np.array(attribute.table.groups, dtype=object),
+        "people": shares.total,
+        "share": divide(shares.total, shares.total.sum()),
+        "selected": shares.hits,
+        "rate": shares.value,
+        "excluded": excluded,
         "impact_ratio": impact.ratio,
         "low": impact.low,
         "high": impact.high,
         "below_four_fifths": np.array(impact.below, dtype=object),
-        "verdict": np.array(impact.verdicts, dtype=object),
-    }
-    rows = rows.join(pd.DataFrame(ratios | _against_highest(compared, impact.highest), index=kept))
-    # A verdict on the whole table would otherwise clear the very categories that it leaves out.
-    hidden = impact.verdict == "pass" and measure_impact(shares, alpha).verdict != "pass"
-    return rows, {
-        "highest": None if impact.highest is None else counts.groups[kept[impact.highest]],
-        "verdict": "inconclusive" if hidden else impact.verdict,
-    }
+        "verdict": np.where(excluded, np.array(None), np.array(impact.verdicts, dtype=object)),
+    } | _against_highest(shares, shares.defined & ~excluded, impact.highest)
 
 
-def _against_highest(shares: Proportions, highest: int | None) -> dict[str, Any]:
+def _against_highest(shares: Proportions, rated: np.ndarray, highest: int | None) -> Block:
     """Fisher's test, and how many more selections would bring each rate to the highest, or 4/5 of it."""
     p, to_parity, to_four_fifths = np.full((3, len(shares.value)), np.nan)
     if highest is not None:
-        others = shares.defined & (np.arange(len(p)) != highest)
+        others = rated & (np.arange(len(p)) != highest)
         p[others] = p_values(shares.take(others), shares.take(highest), exact=True)
-        to_parity, to_four_fifths = (
-            np.ceil(np.maximum(np.round((part * shares.value[highest] - shares.value) * shares.total, 7), 0))
-            for part in (1, FOUR_FIFTHS)
-        )
-    groups = int(shares.defined.sum())
+        lacking = (np.array([[1], [FOUR_FIFTHS]]) * shares.value[highest] - shares.value) * shares.total
+        to_parity, to_four_fifths = np.where(rated, np.ceil(np.maximum(np.round(lacking, 7), 0)), np.nan)
+    groups = int(rated.sum())
     return {
         "p_value": p,
         # The data picked the highest group, so any pair could have been tested.
@@ -149,15 +120,15 @@ def _findings(attribute: str, rows: pd.DataFrame) -> list[str]:
         reason = "nobody is selected" if rows["people"].gt(0).sum() > 1 and not rows["selected"].any() else ""
         return [f"By {attribute} there are no impact ratios: {reason or 'too few categories are compared'}."]
     sentences = []
-    below = rows[rows["below_four_fifths"].eq(True)].sort_values(["high", "impact_ratio"])
+    below = rows[rows["below_four_fifths"].eq(True) & (rows["people"] >= FEWEST_PEOPLE)]
     if len(below):
-        sure = below[below["verdict"] == "fail"]
-        shown = sure if len(sure) else below
+        sure = below[(below["high"] < FOUR_FIFTHS) & (below["verdict"] == "fail")]
+        shown = (sure if len(sure) else below).sort_values(["high", "impact_ratio"])
         names = listed((f"{row.category} ({ratio(row.impact_ratio)})" for row in shown.itertuples()), 4)
-        doubt = "beyond what chance explains" if len(sure) else "though its interval reaches above that"
+        doubt = "and chance does not explain that" if len(sure) else "as observed"
         sentences.append(f"By {attribute}, the impact ratio is below four-fifths for {names}, {doubt}.")
     visible = rows[~rows["excluded"] | (rows["people"] >= FEWEST_PEOPLE)]
-    low = visible["rate"] < FOUR_FIFTHS * visible["rate"].max() - 1e-12
+    low = visible["rate"] < FOUR_FIFTHS * visible["rate"].max() - ROUNDING
     masked = visible[low & ~visible["below_four_fifths"].eq(True)]
     if len(masked) and rows["excluded"].any():
         sentences.append(

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairaudit.core.intervals import FEWEST_PEOPLE, Floats, Interval, critical, difference
+from fairaudit.core.pairs import Limits
 from fairaudit.core.table import Proportions, divide
 
 #: Breslow and Day's test needs large strata: on average, this many people in each that it uses.
@@ -45,6 +46,7 @@ class Pooled:
                 np.minimum(divide(self.sum(self.weights * side.value), total), 1),
                 np.nan_to_num(divide(total**2, self.sum(self.weights**2 / side.size))),
                 weighted=True,
+                persons=None if side.persons is None else self.sum(side.persons),
             )
             for side in self.sides
         )
@@ -66,15 +68,37 @@ class Pooled:
         """Sato's limits. They vanish where few people differ, so there Newcombe's apply if they are wider."""
         reach = critical(alpha) * self.difference_error
         low, high = self.difference - reach, self.difference + reach
-        fewest = [np.minimum(one.value, 1 - one.value) * one.size for one in self.standardised]
-        sparse = (np.minimum(*fewest) < FEWEST_PEOPLE) | (self._variance < 1)
+        sparse = self._sparse
         wide_low, wide_high = difference(*(Interval.of(one, alpha) for one in self.standardised))
         low, high = np.where(sparse, np.fmin(low, wide_low), low), np.where(sparse, np.fmax(high, wide_high), high)
         return np.clip(low, -1, 1), np.clip(high, -1, 1)
 
-    def ratio(self, alpha: float) -> tuple[Floats, Floats, Floats]:
-        """The ratio of the rates, with Greenland and Robins's limits."""
-        a, c, n, m, everyone = self.a, self.c, self.n, self.m, self.everyone
+    @cached_property
+    def _sparse(self) -> NDArray[np.bool_]:
+        fewest = [np.minimum(one.value, 1 - one.value) * one.size for one in self.standardised]
+        return np.asarray((np.minimum(*fewest) < FEWEST_PEOPLE) | (self._variance < 1))
+
+    def limits(self, alpha: float) -> tuple[Limits, Limits]:
+        """Lower and upper limits for each first group against its second, followed by those for the reverse.
+
+        Where the data is sparse, a ratio's are those of the standardised rates, which hold even where one is 0.
+        """
+        first, second = (Interval.of(one, alpha) for one in self.standardised)
+        lower, upper = Limits.lower(first, second), Limits.upper(first, second)
+        low, high = self.difference_limits(alpha)
+        lows, highs = [np.append(low, -high)], [np.append(high, -low)]
+        with np.errstate(divide="ignore"):
+            rest_high, rest_low = 1 / np.array(self.ratio(alpha, complement=True)[1:])
+            for part, own in (("ratio", self.ratio(alpha)[1:]), ("complement", (rest_low, rest_high))):
+                low, high = np.where(self._sparse | np.isnan(own[0]), [getattr(lower, part), getattr(upper, part)], own)
+                lows.append(np.append(low, 1 / high))
+                highs.append(np.append(high, 1 / low))
+        return Limits(*lows), Limits(*highs)
+
+    def ratio(self, alpha: float, complement: bool = False) -> tuple[Floats, Floats, Floats]:
+        """The ratio of the rates, or of their complements, with Greenland and Robins's limits."""
+        a, c = (self.b, self.d) if complement else (self.a, self.c)
+        n, m, everyone = self.n, self.m, self.everyone
         top, bottom = self.sum(a * m / everyone), self.sum(c * n / everyone)
         variance = divide(self.sum((n * m * (a + c) - a * c * everyone) / everyone**2), top * bottom)
         return _with_log_limits(divide(top, bottom), variance, alpha)
@@ -122,7 +146,36 @@ class Pooled:
         ample = (strata > 1) & (self.sum(used * self.everyone) >= _AMPLE_STRATUM * strata)
         return np.where(ample, chdtrc(np.maximum(strata - 1, 1), statistic), np.nan)
 
-    def excess(self, tolerance: float) -> Floats:
+    @property
+    def pooled_rate(self) -> Floats:
+        """For each entry, the rate of its two groups together."""
+        return (self.a + self.c) / self.everyone
+
+    @property
+    def overall_rate(self) -> Floats:
+        return (self.standardised[0].value + self.standardised[1].value) / 2
+
+    def disagree(self, spread: Floats, alpha: float) -> NDArray[np.bool_]:
+        """Whether the strata's true differences vary beyond chance, by a standard deviation of more than ``spread``.
+
+        The test sums their squared deviations. It takes their variance and kurtosis from the hypergeometric
+        distribution, so that it holds for many tiny strata too.
+        """
+        from scipy.special import chdtrc
+
+        used = (self._margins > 1e-9) & (self.everyone > 3.5)
+        total, margins, sizes = np.where(used, self.everyone, 4), np.where(used, self._margins, 1), self.n * self.m
+        variance = margins / (sizes * (total - 1))
+        fourth = (total - 1) * total**2 * (total * (total + 1) - 6 * margins - 6 * sizes)
+        kurtosis = (fourth + 6 * sizes * margins * (5 * total - 6)) / (sizes * margins * (total - 2) * (total - 3))
+        squares = used * (self.apart - self.difference[self.pair]) ** 2
+        freedom = self.sum(used) - 1
+        scale = np.maximum(divide(self.sum(used * (2 + kurtosis)), 2 * self.sum(used)), 0.5)
+        p = chdtrc(np.maximum(freedom, 1) / scale, self.sum(squares / variance) / scale)
+        beyond_chance = divide(self.sum(self.weights * (squares - used * variance)), self.sum(self.weights))
+        return np.asarray((freedom > 0) & (p < alpha) & (beyond_chance > spread**2))
+
+    def excess(self, tolerance: Floats) -> Floats:
         """For each entry, about how many standard errors its own difference lies beyond the tolerance."""
         shrunk = [((hits + 2) / (size + 4), size + 4) for hits, size in ((self.a, self.n), (self.c, self.m))]
         return np.asarray((np.abs(self.apart) - tolerance) / np.sqrt(sum(p * (1 - p) / n for p, n in shrunk)))

@@ -7,8 +7,9 @@ from typing import Any, get_args
 import numpy as np
 import pandas as pd
 
-from fairaudit.core.intervals import Verdict
+from fairaudit.core.evidence import Evidence
 from fairaudit.core.plain import plain, records
+from fairaudit.core.verdicts import Verdict
 from fairaudit.wording import listed
 
 Row = Mapping[str, Any]
@@ -21,7 +22,8 @@ class Check:
     """A verdict for the gate, on one model and one attribute, or with ``""`` on all.
 
     ``key`` is one that the analysis declared. Or it is a metric's, or ``impact``: that check then passes only if
-    this passes too. ``text`` gives the reason in a sentence.
+    this passes too. ``text`` gives the reason in a sentence. With ``evidence``, the report writes that sentence itself,
+    and begins it with ``scope``, such as "Where job is Sales".
 
     >>> Check("price", "fail", "offered", "race", "Black borrowers pay more.").verdict
     'fail'
@@ -32,6 +34,8 @@ class Check:
     model: str = ""
     attribute: str = ""
     text: str = ""
+    evidence: Evidence | None = None
+    scope: str = ""
 
     def __post_init__(self) -> None:
         if self.verdict not in get_args(Verdict):

@@ -73,7 +73,7 @@ def examine_scores(inputs: Inputs) -> Scores | None:
     index = ["model", "attribute", "group"]
     return Scores(
         by_model(found, 3),
-        settings.tolerance,
+        settings.tolerance_of(),
         {metric.key: metric.name for metric in measurable(settings, models[0].people.label is not None)[0]},
         table(parts["models"], ["model"]),
         table(parts["auc"], index),
@@ -156,7 +156,9 @@ class _Ranking:
             yield "calibration", _take(bins | {"observed": outcome.value, "low": low, "high": high}, outcome.defined)
 
     def _roc(self, entries: Any) -> Roc:
-        return Roc.of(self.ranks[entries], self.label[entries], self.model.people.totals.take(entries))
+        people = self.model.people
+        person = None if people.person is None else people.person[entries]
+        return Roc.of(self.ranks[entries], self.label[entries], people.totals.take(entries), person)
 
     def _area(self, roc: Roc) -> dict[str, Any]:
         low, high = roc.limits(self.alpha)

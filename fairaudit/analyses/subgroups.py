@@ -12,11 +12,12 @@ from fairaudit.analyses.inputs import Inputs
 from fairaudit.analyses.result import Result, Row, by_model, table
 from fairaudit.analyses.subgroup_search import Search
 from fairaudit.core.holdout import draw, halves
-from fairaudit.core.intervals import Interval, difference, judge
+from fairaudit.core.intervals import Interval, difference
 from fairaudit.core.people import Decisions, People
 from fairaudit.core.significance import holm, p_value, pooled_z
 from fairaudit.core.table import Proportions, count_cells, shares_of
 from fairaudit.core.totals import Totals
+from fairaudit.core.verdicts import judge
 from fairaudit.metrics import CELLS, FNR, FPR, SELECTION, Rate
 from fairaudit.rules import Condition, Rule
 from fairaudit.spec.settings import Settings
@@ -156,7 +157,7 @@ def _describe(trial: _Trial, adjusted: float, tests: int, settings: Settings, se
         "high": high,
         "p_value": trial.p,
         "p_adjusted": float(adjusted),
-        "beyond_tolerance": judge(max(low, -high), max(high, -low), settings.tolerance) == "fail",
+        "beyond_tolerance": judge(max(low, -high), max(high, -low), settings.tolerance_of()) == "fail",
     }
 
 

@@ -1,16 +1,18 @@
 """Accuracy and every gap, as the threshold on a score moves."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from fairaudit.analyses.result import Block
-from fairaudit.core.intervals import Floats
+from fairaudit.core.gaps import spread
+from fairaudit.core.intervals import FEWEST_PEOPLE, Floats
 from fairaudit.core.people import Decisions
 from fairaudit.core.results import ModelAudit, measurable
 from fairaudit.core.table import count_cells, shares_of
 from fairaudit.core.totals import Totals
-from fairaudit.metrics import ACCURACY, SELECTION, Rate
+from fairaudit.metrics import ACCURACY, SELECTION
 from fairaudit.spec.settings import Settings
 
 #: A score with more values than this is cut at this many places: at quantiles, and at even steps.
@@ -25,19 +27,24 @@ def sweep(model: Decisions, scores: Floats, audit: ModelAudit, settings: Setting
     groups = max(len(attribute.groups) for attribute in model.people.attributes)
     thresholds, chosen = _grid(model, scores, min(_MOST_THRESHOLDS, _MOST_CELLS // (groups + 1)))
     steps = np.searchsorted(thresholds, scores, side="right")
-    everyone = Decisions(model.name, model.people, np.where(np.isnan(scores), -1, 1).astype(np.int8))
+    everyone = Decisions(
+        model.name, replace(model.people, person=None), np.where(np.isnan(scores), -1, 1).astype(np.int8)
+    )
     overall = [SELECTION] if model.people.label is None else [SELECTION, ACCURACY]
     for attribute, audited in zip(model.people.attributes, audit.attributes, strict=True):
         width = len(attribute.groups) + 1
         cells = count_cells(everyone, steps * width + attribute.codes + 1, (len(thresholds) + 1) * width)
         cells = Totals(*(_at_each(part.reshape(len(thresholds) + 1, width, -1)) for part in cells.parts))
         whole = Totals(*(part.sum(axis=1) for part in cells.parts))
-        compared = set(audited.compared.groups)
-        cells = cells.take((slice(None), [False, *(group in compared for group in attribute.groups)]))
+        # The curve of a gap would show the scores of a group of a few people, and say nothing of the rest.
+        compared = audited.table.take(audited.included & (audited.table.persons >= FEWEST_PEOPLE)).groups
+        cells = cells.take((slice(None), [False, *np.isin(attribute.groups, compared)]))
+        rates = {rate for metric in metrics for rate in metric.rates}
+        gaps = {rate: spread(shares_of(cells, rate).value, compared, audited.roster.reference) for rate in rates}
         yield (
             {"model": model.name, "attribute": attribute.name, "threshold": thresholds, "chosen": chosen}
             | {rate.key: shares_of(whole, rate).value for rate in overall}
-            | {metric.key: _gaps(cells, metric.rates) for metric in metrics}
+            | {metric.key: np.max([gaps[rate] for rate in metric.rates], axis=0) for metric in metrics}
         )
 
 
@@ -67,12 +74,3 @@ def _at_each(steps: np.ndarray) -> np.ndarray:
     # Those below a threshold go from tp, fp and unlabelled_positive to fn, tn and unlabelled_negative.
     cells[..., [2, 3, 5]] = steps[..., [0, 1, 4]].cumsum(axis=0)[:-1]
     return cells
-
-
-def _gaps(cells: Totals, rates: Sequence[Rate]) -> Floats:
-    widths = []
-    for rate in rates:
-        shares = shares_of(cells, rate)
-        high, low = (end.reduce(shares.value, axis=1, initial=np.nan) for end in (np.fmax, np.fmin))
-        widths.append(np.where(shares.defined.sum(axis=1) > 1, high - low, np.nan))
-    return np.asarray(np.max(widths, axis=0))

@@ -1,8 +1,7 @@
 """What the gaps and the impact ratio could be, whichever groups the people of unknown group belong to."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,14 @@ import pandas as pd
 from fairaudit.analyses.assignments import Distance, Pool, gap, shortfall
 from fairaudit.analyses.inputs import Inputs
 from fairaudit.analyses.result import Result, by_model, table
-from fairaudit.core.gaps import measure_gap
-from fairaudit.core.impact import FAVORED, FOUR_FIFTHS, measure_impact
+from fairaudit.core.gaps import Gap, measure_gaps
+from fairaudit.core.intervals import FEWEST_PEOPLE
+from fairaudit.core.judging import Criterion
 from fairaudit.core.results import AttributeAudit
-from fairaudit.core.table import COLUMNS, CountTable, rate_masks
+from fairaudit.core.roster import Roster
+from fairaudit.core.table import COLUMNS, DECIDED, CountTable, blind_to, rate_masks
 from fairaudit.core.totals import Totals
-from fairaudit.metrics import ROUNDING, Rate
+from fairaudit.metrics import IMPACT, ROUNDING, Rate
 from fairaudit.spec.settings import Settings
 from fairaudit.wording import in_points, listed
 
@@ -49,7 +50,7 @@ def bound_unknowns(inputs: Inputs) -> Unknowns | None:
     for audit in inputs.audits:
         sentences = []
         for attribute in audit.attributes:
-            unknown = int(attribute.table.unknown.people[:-1].sum())
+            unknown = int(attribute.table.unknown.people[DECIDED].sum())
             if not unknown:
                 continue
             key = {"model": audit.name, "attribute": attribute.name}
@@ -57,7 +58,10 @@ def bound_unknowns(inputs: Inputs) -> Unknowns | None:
             counts.append(key | {"unknown": unknown, "share": share, "intersection": bool(attribute.parts)})
             rows = _bounds(attribute, inputs.spec)
             bounds += [key | row for row in rows]
-            sentences += _findings(attribute.name, unknown, rows)
+            counted = [row for row in rows if inputs.spec.counts(row["measure"].removesuffix("_ratio"))]
+            # Bounds that a group of a few people sets would give away its outcomes.
+            if (attribute.compared.persons >= FEWEST_PEOPLE).all():
+                sentences += _findings(attribute.name, unknown, counted)
         found.append((audit.name, sentences))
     if not counts:
         return None
@@ -66,64 +70,72 @@ def bound_unknowns(inputs: Inputs) -> Unknowns | None:
 
 
 def _bounds(attribute: AttributeAudit, settings: Settings) -> list[dict[str, Any]]:
-    counts = attribute.compared
-    range_of = cache(lambda rate, distance: _range(counts, rate, distance))
-    rows = []
-    for metric in settings.metrics:
-        if observed := attribute.gaps.get(metric.key):
-            row = _bound(
-                counts,
-                [range_of(rate, gap) for rate in metric.rates],
-                observed.verdict,
-                settings.tolerance,
-                lambda filled, metric=metric: measure_gap(filled, metric, settings).verdict,
-            )
-            value = np.nan if observed.value is None else observed.value
-            rows.append({"measure": metric.key, "name": metric.name, "value": value} | row)
-    if attribute.impact and settings.favorable:
-        favored = FAVORED[settings.favorable]
-        row = _bound(
-            counts,
-            [range_of(favored, shortfall)],
-            attribute.impact.verdict,
-            1 - FOUR_FIFTHS,
-            lambda filled: measure_impact(filled.shares(favored), settings.alpha).verdict,
+    counts, reference = attribute.compared, attribute.roster.reference
+    metrics = [metric for metric in settings.metrics if metric.key in attribute.gaps]
+    names = {metric.key: metric.name for metric in metrics}
+    every, rows = Criterion.of(metrics, settings, impact=True), []
+    # With everyone placed, nobody is left to allow for.
+    placed = replace(settings, unknowns="ignore")
+    range_of = cache(partial(_range, counts))
+    for key, observed in attribute.checks.items():
+        criteria, impact = [one for one in every if one.check == key], key == IMPACT
+        to = None if impact and settings.standard else reference
+        ranges = [range_of(one.rate, shortfall if impact else gap, to) for one in criteria]
+        best, worst = np.max([(one.best, one.worst) for one in ranges], axis=0).tolist()
+        at_worst = "undefined"
+        if not np.isnan(worst):
+            at_worst = measure_gaps(Roster.of_all(_worst_case(counts, ranges), reference), criteria, placed)[
+                key
+            ].verdict
+        value, limit = np.nan if observed.value is None else observed.value, criteria[0].tolerance + ROUNDING
+        figures = {"value": value, "best": best, "worst": worst}
+        rows.append(
+            {"measure": "impact_ratio" if impact else key, "name": names.get(key, "Lowest impact ratio")}
+            | {name: 1 - figure if impact else figure for name, figure in figures.items()}
+            | {"verdict": observed.verdict, "worst_verdict": at_worst}
+            # Rates whose denominators share nobody are independent, so the larger of their bounds is reached.
+            | {"exact": bool(np.sum([one.rate.masks[1] for one in ranges], axis=0).max() <= 1) and _all_exact(ranges)}
+            | {"pass_depends": observed.verdict == "pass" and (at_worst != "pass" or worst > limit)}
+            | {"fail_depends": observed.verdict == "fail" and best <= limit and _may_vanish(counts, observed, criteria)}
         )
-        row |= {"best": 1 - row["best"], "worst": 1 - row["worst"]}
-        lowest = np.fmin.reduce(attribute.impact.ratio, initial=np.nan)
-        rows.append({"measure": "impact_ratio", "name": "Lowest impact ratio", "value": lowest} | row)
     return rows
 
 
-def _range(counts: CountTable, rate: Rate, distance: Distance) -> _Range:
+def _all_exact(ranges: list[_Range]) -> bool:
+    return all(one.exact for one in ranges)
+
+
+def _pool(counts: CountTable, rate: Rate) -> Pool:
     top, bottom = rate_masks(rate)
-    if np.count_nonzero(counts.cells.people @ bottom) + counts.unknown.people @ bottom < 2:
-        return _Range(rate, np.nan, True, np.nan, None)  # no assignment gives two groups a rate
     known, spare = counts.cells.weight, counts.unknown.weight
-    pool = Pool(known @ top, known @ bottom, float(spare @ top), float(spare @ (bottom - top)))
-    best, exact = pool.closest(distance, not (counts.cells.weighted or counts.unknown.weighted))
-    widest = pool.widest(distance)
+    return Pool(known @ top, known @ bottom, float(spare @ top), float(spare @ (bottom - top)))
+
+
+def _range(counts: CountTable, rate: Rate, distance: Distance, reference: str | None) -> _Range:
+    bottom = rate_masks(rate)[1]
+    rated = np.count_nonzero(counts.cells.people @ bottom) + counts.unknown.people @ bottom
+    if rated < 2 or blind_to(counts.cells, rate).all() or reference not in (None, *counts.groups):
+        return _Range(rate, np.nan, True, np.nan, None)  # no assignment gives two groups a rate
+    pool = _pool(counts, rate)
+    if reference is None:
+        best, exact = pool.closest(distance, not (counts.cells.weighted or counts.unknown.weighted))
+        widest = pool.widest(distance)
+    else:
+        (best, widest), exact = pool.against(counts.groups.index(reference), distance, distance is gap), False
     if widest is None:
         return _Range(rate, best, exact, best, None)
     return _Range(rate, min(best, widest[0]), exact, widest[0], widest[1:])
 
 
-def _bound(
-    counts: CountTable, ranges: list[_Range], verdict: str, limit: float, judged: Callable[..., str]
-) -> dict[str, Any]:
-    """Rates whose denominators share nobody are independent, so the larger of their bounds is reached."""
-    best, worst = np.max([(one.best, one.worst) for one in ranges], axis=0).tolist()
-    independent = sum(one.rate.masks[1] for one in ranges).max() <= 1  # type: ignore[union-attr]
-    at_worst = "undefined" if np.isnan(worst) else judged(_worst_case(counts, ranges))
-    return {
-        "verdict": verdict,
-        "best": best,
-        "worst": worst,
-        "exact": bool(independent) and all(one.exact for one in ranges),
-        "worst_verdict": at_worst,
-        "pass_depends": verdict == "pass" and (at_worst != "pass" or worst > limit + ROUNDING),
-        "fail_depends": verdict == "fail" and best <= limit + ROUNDING,
-    }
+def _may_vanish(counts: CountTable, observed: Gap, criteria: list[Criterion]) -> bool:
+    """Whether the two groups that fail could also be brought within the ratio limit."""
+    evidence = observed.evidence
+    if evidence is None or not set(evidence.pair) <= set(counts.groups):
+        return False
+    criterion = next(one for one in criteria if one.rate.key == evidence.rate)
+    pool, (high, low) = _pool(counts, criterion.rate), map(counts.groups.index, evidence.pair)
+    a, b = pool.lowered[high], pool.raised[low]
+    return bool(a / criterion.max_ratio <= b and (1 - b) / criterion.max_ratio <= 1 - a)
 
 
 def _worst_case(counts: CountTable, ranges: list[_Range]) -> CountTable:
@@ -147,7 +159,7 @@ def _findings(attribute: str, unknown: int, rows: list[dict[str, Any]]) -> list[
         if passes[-1]["measure"] == "impact_ratio":
             reach.append(f"the ratio could fall to {passes[-1]['worst']:.2f}")
         names = listed(row["name"].lower() for row in passes)
-        sentences.append(f"The pass on {names} depends on {who}: {' and '.join(reach)}, and no longer pass.")
+        sentences.append(f"At the very worst, the pass on {names} depends on {who}: {' and '.join(reach)}.")
     if fails := [row["name"].lower() for row in rows if row["fail_depends"]]:
         sentences.append(f"The failure on {listed(fails)} could vanish, given the true groups of {who}.")
     return sentences

@@ -46,12 +46,12 @@ class Resolved:
 
 def resolve(options: Mapping[str, Any], threshold: float | None = None, top: float | None = None) -> Resolved:
     """Check the options, and fill in what follows from them. One that is None takes its default."""
-    added = {"learners"}.union(*(section.declared() for section in option_classes()))
+    added = {"learners", *Settings.declared()}.union(*(section.declared() for section in option_classes()))
     for name in options.keys() - Options.__annotations__.keys() - added:
         raise TypeError(f"There is no option {name!r}. {suggest(name, Options.__annotations__)}")
-    given = {name: value for name, value in options.items() if value is not None}
+    given = {name: value for name, value in options.items() if value is not None or name == "max_ratio"}
     asked = {name: given[name] for name in given.keys() & {"seed", *added, *Settings.declared()}}
-    needs = needs_of(Spec.of(asked, option_classes()))
+    needs = needs_of(Spec.of(asked, option_classes(), registry().metrics.values()))
     spec = Spec.of({**asked, **needs.defaults}, option_classes(), registry().metrics.values())
     given |= {"threshold": threshold, "top": top, "above_median": needs.median}
 

@@ -123,7 +123,7 @@ def run_confirmation(
 
 
 def _confirm(setup: Setup, progress: Progress | None) -> Confirmation:
-    limit = setup.plan.gap_to_confirm(setup.settings.tolerance)
+    limit = setup.plan.gap_to_confirm(setup.settings.tolerance_of(setup.metric.key))
     if limit is None:
         raise InputError("epsilon must be the gap to confirm, such as 0.05.")
     return Confirmation(*confirm_only(setup, limit, progress), setup)

@@ -7,9 +7,15 @@ from fairaudit.core.intervals import Floats
 from fairaudit.core.totals import Totals
 
 
-def halves(totals: Totals, rng: np.random.Generator) -> tuple[Totals, Totals]:
-    """Each half's part of every entry. The people of an entry that counts many are divided one by one."""
-    first = rng.binomial(totals.people, 0.5)
+def halves(totals: Totals, rng: np.random.Generator, person: NDArray[np.int64] | None = None) -> tuple[Totals, Totals]:
+    """Each half's part of every entry. The people of an entry that counts many are divided one by one.
+
+    All the rows of one ``person`` go to one half.
+    """
+    if person is None:
+        first = rng.binomial(totals.people, 0.5)
+    else:
+        first = totals.people * rng.binomial(1, 0.5, person.max(initial=0) + 1)[person]
     one, other = (
         Totals(np.minimum(people, totals.rows), people, totals.weight * share, totals.weight_sq * share)
         for people in (first, totals.people - first)

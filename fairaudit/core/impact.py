@@ -1,70 +1,102 @@
-"""Impact ratios: each group's rate of favourable outcomes over the highest group's."""
+"""Impact ratios: each group's rate of favourable outcomes over the highest group's, or the reference's."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 
 import numpy as np
+from numpy.typing import NDArray
 
-from fairaudit.core.intervals import Floats, Interval, Verdict, contenders, judge, ratio
-from fairaudit.core.table import Proportions
-from fairaudit.metrics import CELLS, ROUNDING, SELECTION, Rate
-
-FOUR_FIFTHS = 0.8
-
-#: The rate of favourable outcomes, by which prediction is the favourable one.
-FAVORED = {"positive": SELECTION, "negative": Rate("rejection_rate", "Rejection rate", ("fn", "tn"), CELLS)}
+from fairaudit.core.gaps import Gap
+from fairaudit.core.intervals import Floats, Interval, contenders, ratio_floor
+from fairaudit.core.judging import Judging
+from fairaudit.core.table import Proportions, divide
+from fairaudit.core.verdicts import FAIL, INCONCLUSIVE, PASS, UNDEFINED, VERDICTS, Verdict, grade
+from fairaudit.metrics import ROUNDING
+from fairaudit.spec.settings import FOUR_FIFTHS
 
 
 @dataclass(frozen=True, eq=False)
 class Impact:
-    """Ratios by group, NaN where undefined. The limits hold for all groups at once, whichever is truly highest.
+    """Ratios by group, NaN where undefined. Their limits hold whichever group is truly highest.
 
-    ``below`` says whether the ratio as observed is under four-fifths, and ``verdicts`` whether its interval is.
+    Attributes:
+        check: The verdict on all groups together, and its evidence. Its figures are 1 − ratio.
+        highest: The group that the ratios are taken to.
+        shown: The groups that have a ratio. One that was set aside has one only where it counts in the verdict.
+        below, short: Whether each ratio as observed is under four-fifths, and under the least that passes.
     """
 
+    check: Gap
     rate: Floats
     highest: int | None
+    shown: NDArray[np.bool_]
     ratio: Floats
     low: Floats
     high: Floats
     below: tuple[bool | None, ...]
+    short: tuple[bool | None, ...]
     verdicts: tuple[Verdict, ...]
 
     @property
     def verdict(self) -> Verdict:
-        """The verdict on all groups together."""
-        if self.highest is None:
-            return "undefined"
-        if "fail" in self.verdicts:
-            return "fail"
-        return "pass" if set(self.verdicts) == {"pass"} else "inconclusive"
+        return self.check.verdict
+
+    @classmethod
+    def undefined(cls, check: Gap, rate: Floats, shown: NDArray[np.bool_]) -> "Impact":
+        nothing, unknown = np.full(len(rate), np.nan), (None,) * len(rate)
+        return cls(check, rate, None, shown, nothing, nothing, nothing, unknown, unknown, (check.verdict,) * len(rate))
 
 
-def measure_impact(favored: Proportions, alpha: float) -> Impact:
-    """Compare each group's share of favourable outcomes with the highest."""
-    size = len(favored.value)
-    ratios, low, high = np.full((3, size), np.nan)
-    defined = np.flatnonzero(favored.defined)
-    if len(defined) < 2 or not favored.value[defined].max() > 0:
-        undefined: tuple[Verdict, ...] = ("undefined",)
-        return Impact(favored.value, None, ratios, low, high, (None,) * size, undefined * size)
-    highest = int(defined[np.lexsort((favored.size[defined], favored.value[defined]))[-1]])
-    ratios = favored.value / favored.value[highest]
+def measure_impact(judged: Judging, check: Gap, least: float) -> Impact:
+    """Each group's ratio, from the last criterion, which is the impact check."""
+    own = (-1, slice(judged.groups))
+    favored, roster = judged.shares.take(own), judged.roster
+    included, excluded = judged.included[own], roster.excluded[own[1]]
+    shown = (included | judged.members(judged.counted)[own]) & ~excluded
+    candidates = np.flatnonzero((included | judged.members(judged.counted, "a")[own]) & favored.defined)
+    if judged.to_reference[-1]:
+        candidates = candidates[candidates == judged.baseline]
+    if check.value is None or not favored.value[candidates].any():
+        return Impact.undefined(check, favored.value, shown)
+    highest = int(candidates[np.lexsort((favored.size[candidates], favored.value[candidates]))[-1]])
+    strict, plain, raised, lowered = (
+        one.take(own) for one in (judged.strict, judged.plain, judged.raised, judged.lowered)
+    )
+    # To the highest, a ratio is at most 1. To a reference it may be more.
+    cap = np.inf if judged.to_reference[-1] else 1.0
+    low, feared = (np.minimum(_least(*sides, candidates), cap) for sides in ((plain, plain), (lowered, raised)))
+    high = np.minimum(_least(strict, strict, candidates, upper=True), cap)
+    if judged.to_reference[-1]:
+        low[highest] = feared[highest] = high[highest] = 1
+    grades = grade(1 - high, 1 - np.minimum(low, feared), 1 - least)
+    doubted = judged.members(judged.unsettled, "b")[own] | bool(roster.bars)
+    grades = np.where((grades == PASS) & doubted, INCONCLUSIVE, grades)
+    # A limit is always finite on the side that decides, but the two ways to it may differ in the last digit.
+    grades = np.where((grades == FAIL) & (check.verdict != "fail"), INCONCLUSIVE, grades)
+    rated = shown & favored.defined
+    figures = np.where(rated, [divide(favored.value, favored.value[highest]), low, high], np.nan)
+    below, short = (_below(favored, rated, highest, limit) for limit in (FOUR_FIFTHS, least))
+    verdicts = tuple(VERDICTS[one] for one in np.where(rated, grades, UNDEFINED).tolist())
+    return Impact(check, favored.value, highest, shown, figures[0], figures[1], figures[2], below, short, verdicts)
 
-    limits = Interval.of(favored.take(defined), alpha / (len(defined) * (len(defined) - 1) / 2))
-    rivals = np.union1d(contenders(limits.value, limits.above), contenders(limits.value, -limits.below))
-    each = np.arange(len(defined))[:, None]
-    for bound, against in zip((low, high), ratio(limits.take(each), limits.take(rivals)), strict=True):
-        bound[defined] = np.minimum(np.where(each == rivals, 1, against).min(axis=1), 1)
-    verdicts = tuple(judge(1 - top, 1 - bottom, 1 - FOUR_FIFTHS) for bottom, top in zip(low, high, strict=True))
-    below = tuple(_below(favored, group, highest) if known else None for group, known in enumerate(favored.defined))
-    return Impact(favored.value, highest, ratios, low, high, below, verdicts)
+
+def _least(groups: Interval, others: Interval, candidates: NDArray[np.int64], upper: bool = False) -> Floats:
+    """For each group, the least of its ratio's lower, or upper, limits against the candidates other than itself."""
+    some = others.take(candidates)
+    rivals = candidates[contenders(some.value, -some.below if upper else some.above)]
+    each = np.arange(len(groups.value))[:, None]
+    with np.errstate(divide="ignore"):
+        own, rival = groups.take(each), others.take(rivals)
+        limits = 1 / ratio_floor(rival, own) if upper else ratio_floor(own, rival)
+    return np.asarray(np.where(each == rivals, np.inf, limits).min(axis=1))
 
 
-def _below(favored: Proportions, group: int, highest: int) -> bool:
+def _below(favored: Proportions, rated: NDArray[np.bool_], highest: int, limit: float) -> tuple[bool | None, ...]:
     """Counts are compared as integers, so that exactly four-fifths is not below it."""
     if favored.weighted:
-        return bool(favored.value[group] / favored.value[highest] < FOUR_FIFTHS - ROUNDING)
-    hits, total, top_hits, top_total = (
-        int(part[i]) for i in (group, highest) for part in (favored.hits, favored.total)
-    )
-    return 5 * hits * top_total < 4 * top_hits * total
+        found = favored.value / favored.value[highest] < limit - ROUNDING
+    else:
+        top, bottom = Fraction(str(limit)).as_integer_ratio()
+        hits, total = favored.hits.astype(object), favored.total.astype(object)
+        found = bottom * hits * total[highest] < top * hits[highest] * total
+    return tuple(np.where(rated, found, np.array(None)).tolist())

@@ -1,17 +1,15 @@
 """Confidence limits for shares, and for the difference and the ratio of two."""
 
-import math
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import NormalDist
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from fairaudit.core.table import Proportions, divide
-from fairaudit.metrics import ROUNDING
 
-Verdict = Literal["pass", "fail", "inconclusive", "undefined"]
 Floats = NDArray[np.float64]
 
 #: A rate that rests on fewer people than this is no evidence either way.
@@ -23,9 +21,10 @@ def critical(alpha: float) -> float:
     return -NormalDist().inv_cdf(alpha / 2)
 
 
-def wilson(value: Any, size: Any, alpha: float) -> tuple[Floats, Floats]:
+def wilson(value: Any, size: Any, alpha: Any) -> tuple[Floats, Floats]:
     """Wilson's score limits for shares of ``size`` people, and NaN where the share is undefined."""
-    pull = divide(critical(alpha) ** 2, size)
+    z = np.reshape([*map(critical, alpha.flat)], alpha.shape) if isinstance(alpha, np.ndarray) else critical(alpha)
+    pull = divide(z**2, size)
     centre = (value + pull / 2) / (1 + pull)
     reach = np.sqrt(pull * value * (1 - value) + pull**2 / 4) / (1 + pull)
     return np.minimum(np.maximum(centre - reach, 0), value), np.minimum(np.maximum(centre + reach, value), 1)
@@ -40,7 +39,7 @@ class Interval:
     high: Floats
 
     @classmethod
-    def of(cls, shares: Proportions, alpha: float) -> "Interval":
+    def of(cls, shares: Proportions, alpha: Any) -> "Interval":
         """Wilson's limits, widened where they are known to be too bold.
 
         With fewer than five people on one side, the normal approximation fails far out in the tails, where
@@ -54,20 +53,24 @@ class Interval:
         if sparse.any():
             from scipy.special import betaincinv
 
-            hits, misses = hits[sparse], misses[sparse]
+            hits, misses, alpha = hits[sparse], misses[sparse], np.broadcast_to(alpha, sparse.shape)[sparse]
             low[sparse] = np.fmin(low[sparse], betaincinv(hits, misses + 1, alpha / 2))
             high[sparse] = np.fmax(high[sparse], 1 - betaincinv(misses, hits + 1, alpha / 2))
-        tiny = shares.defined & (shares.total < FEWEST_PEOPLE)
+        tiny = shares.defined & (shares.heads < FEWEST_PEOPLE)
         return cls(shares.value, np.where(tiny, 0.0, low), np.where(tiny, 1.0, high))
 
     def take(self, index: Any) -> "Interval":
         return Interval(self.value[index], self.low[index], self.high[index])
 
     @property
+    def complement(self) -> "Interval":
+        return Interval(1 - self.value, 1 - self.high, 1 - self.low)
+
+    @cached_property
     def below(self) -> Floats:
         return self.value - self.low
 
-    @property
+    @cached_property
     def above(self) -> Floats:
         return self.high - self.value
 
@@ -81,10 +84,11 @@ def difference(a: Interval, b: Interval) -> tuple[Floats, Floats]:
 def ratio(a: Interval, b: Interval) -> tuple[Floats, Floats]:
     """Limits for ``a / b``: the r at which Newcombe's limits for ``a - r b`` touch zero (Donner and Zou)."""
     with np.errstate(divide="ignore"):
-        return _ratio_low(a, b), 1 / _ratio_low(b, a)
+        return ratio_floor(a, b), 1 / ratio_floor(b, a)
 
 
-def _ratio_low(a: Interval, b: Interval) -> Floats:
+def ratio_floor(a: Interval, b: Interval) -> Floats:
+    """The lower limit alone."""
     top, bottom, both = a.value**2 - a.below**2, b.value**2 - b.above**2, a.value * b.value
     return np.where(top > 0, divide(top, both + np.sqrt(np.maximum(both**2 - top * bottom, 0))), top * 0)
 
@@ -103,12 +107,3 @@ def contenders(first: Floats, second: Floats) -> NDArray[np.int64]:
         rest = np.where(kept, -np.inf, second[order])
         kept |= rest > np.maximum.accumulate(np.append(-np.inf, rest[:-1]))
     return order[kept]
-
-
-def judge(low: float, high: float, tolerance: float) -> Verdict:
-    """``fail`` if the whole interval is above the tolerance, ``pass`` if none of it is."""
-    if math.isnan(low) or math.isnan(high):
-        return "undefined"
-    if low > tolerance + ROUNDING:
-        return "fail"
-    return "pass" if high <= tolerance + ROUNDING else "inconclusive"

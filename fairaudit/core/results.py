@@ -1,47 +1,65 @@
 """The audit of one model: every rate, gap and ratio on every attribute."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from itertools import compress
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.columns.groups import Attribute
+from fairaudit.columns.groups import Attribute, intersect
 from fairaudit.columns.outcomes import Words
-from fairaudit.core.gaps import Gap, tested_gaps
-from fairaudit.core.impact import FAVORED, Impact, measure_impact
+from fairaudit.core.gaps import Gap, gaps_of
+from fairaudit.core.impact import Impact, measure_impact
 from fairaudit.core.intervals import wilson
-from fairaudit.core.people import Decisions
+from fairaudit.core.judging import Criterion, Judging
+from fairaudit.core.people import Decisions, Part, People
 from fairaudit.core.plain import plain, records
 from fairaudit.core.rates import GroupRates, measure_rates
+from fairaudit.core.roster import Roster, reference_of
 from fairaudit.core.selection import Selection
-from fairaudit.core.table import CountTable, count_cells, shares_of, tabulate
-from fairaudit.metrics import ACCURACY, CELLS, RATES, SELECTION, Metric, Rate
+from fairaudit.core.table import UNLABELLED, UNPREDICTED, CountTable, count_cells, shares_of, tabulate
+from fairaudit.core.totals import Totals
+from fairaudit.core.verdicts import UNDEFINED, VERDICTS, Verdict
+from fairaudit.metrics import ACCURACY, CELLS, FAVORED, FNR, FPR, IMPACT, RATES, SELECTION, TPR, Metric, Rate
 from fairaudit.spec.settings import Settings
 
 
 @dataclass(frozen=True, eq=False)
 class AttributeAudit:
-    """``table`` and ``rates`` have every group. ``gaps`` and ``impact`` cover those that are ``included``."""
+    """``rates`` has every group. ``gaps`` has each metric, and ``verdicts`` each group's own verdict by check."""
 
-    table: CountTable
+    roster: Roster
     parts: tuple[str, ...]
     merged: Mapping[str, tuple[str, ...]]
-    included: NDArray[np.bool_]
     rates: Mapping[str, GroupRates]
     gaps: Mapping[str, Gap]
     impact: Impact | None
+    verdicts: Mapping[str, Sequence[Verdict | None]]
 
     @property
     def name(self) -> str:
         return self.table.name
 
     @property
+    def table(self) -> CountTable:
+        return self.roster.table
+
+    @property
+    def included(self) -> NDArray[np.bool_]:
+        return self.roster.included
+
+    @property
     def compared(self) -> CountTable:
         """The table without the groups that were set aside."""
         return self.table.take(self.included)
+
+    @property
+    def checks(self) -> dict[str, Gap]:
+        """The metrics' results, and that of the impact check where it applies."""
+        return {**self.gaps, **({IMPACT: self.impact.check} if self.impact else {})}
 
     def to_dict(self, labelled: bool) -> dict[str, Any]:
         impact = self.impact
@@ -56,7 +74,7 @@ class AttributeAudit:
             "impact": impact
             and {
                 "verdict": impact.verdict,
-                "highest": None if impact.highest is None else self.compared.groups[impact.highest],
+                "highest": None if impact.highest is None else self.table.groups[impact.highest],
             },
         }
 
@@ -102,14 +120,18 @@ class AttributeAudit:
                     "verdict": impact.verdicts,
                 }
             )
-            for group, value, detail in zip(compress(groups, self.included), plain(impact.ratio), details, strict=True):
-                group |= {"impact_ratio": value, "impact": detail}
+            for group, value, detail, shown in zip(groups, plain(impact.ratio), details, impact.shown, strict=True):
+                group |= {"impact_ratio": value, "impact": detail} if shown else {}
         return groups
 
 
 @dataclass(frozen=True, eq=False)
 class ModelAudit:
-    """``accuracy`` is (value, low, high), or None without labels. The counts are people."""
+    """``accuracy`` is (value, low, high), or None without labels. The counts are people.
+
+    ``inverted`` says that the decisions run against the labels, and ``off_scale`` that the threshold does not fit the
+    scores.
+    """
 
     name: str
     attributes: tuple[AttributeAudit, ...]
@@ -122,6 +144,10 @@ class ModelAudit:
     words: Words | None
     learner: str | None = None
     epsilon: float | None = None
+    inverted: bool = False
+    off_scale: bool = False
+    classes: int = 1
+    part: Part | None = None
 
     @property
     def constant(self) -> bool:
@@ -156,21 +182,82 @@ def measurable(settings: Settings, labelled: bool) -> tuple[list[Metric], dict[s
 
 
 def audit_attribute(decisions: Decisions, attribute: Attribute, settings: Settings) -> AttributeAudit:
+    """Audit one model on one attribute."""
     metrics, rates = measurable(settings, decisions.people.label is not None)
-    table = tabulate(decisions, attribute)
-    # People with no prediction count towards a group's size, or a model could hide a group by skipping it.
-    included = table.cells.people.sum(axis=1) >= settings.min_group_size
-    compared = table.take(included)
-    favored = settings.favorable and compared.shares(FAVORED[settings.favorable])
-    return AttributeAudit(
-        table,
-        attribute.parts,
-        attribute.merged,
-        included,
-        measure_rates(table, list(rates.values()), included, settings),
-        tested_gaps(compared, metrics, settings),
-        measure_impact(favored, settings.alpha) if favored else None,
-    )
+    roster = Roster.of(tabulate(decisions, attribute), settings, reference_of(attribute, decisions.people, settings))
+    roster = replace(roster, families=decisions.classes, vetoes=("cutoff",) if _off_scale(decisions) else ())
+    criteria = _criteria(metrics, list(rates.values()), settings)
+    keys = [metric.key for metric in metrics] + [IMPACT] * bool(settings.favorable)
+    size, impact = len(roster.included), None
+    if roster.baseline is None:
+        gaps = dict.fromkeys(keys, Gap(None, None, None, "undefined"))
+        against = own = np.full((len(criteria), size), UNDEFINED)
+        if settings.favorable:
+            favored = roster.table.shares(FAVORED[settings.favorable])
+            impact = Impact.undefined(gaps.pop(IMPACT), favored.value, roster.included)
+    else:
+        judged = Judging(roster, criteria, settings)
+        gaps, against, own = gaps_of(judged, keys, tested=True), judged.against_baseline, judged.own
+        impact = measure_impact(judged, gaps.pop(IMPACT), settings.min_impact) if settings.favorable else None
+    by_rate = dict(zip((one.rate for one in criteria[::-1]), _words(against[::-1, :size]), strict=True))
+    verdicts = {key: _words(_worst_grades(own[[one.check == key for one in criteria], :size])) for key in gaps}
+    if impact:
+        verdicts[IMPACT] = np.where(impact.shown, impact.verdicts, np.array(None)).tolist()
+    group_rates = measure_rates(roster, list(rates.values()), by_rate, settings.alpha)
+    return AttributeAudit(roster, attribute.parts, attribute.merged, group_rates, gaps, impact, verdicts)
+
+
+def _criteria(metrics: Sequence[Metric], rates: Sequence[Rate], settings: Settings) -> list[Criterion]:
+    """The metrics' rates, then those that are in no metric and only give each group a verdict, and last impact."""
+    criteria = Criterion.of(metrics, settings)
+    others = [
+        Metric(f"rate {rate.key}", rate.name, [rate]) for rate in rates if all(rate != one.rate for one in criteria)
+    ]
+    # The true positive rate is the complement of the false negative rate, and must get the same verdicts.
+    twin = next((one.tolerance for one in criteria if one.rate == FNR), 0.0)
+    rest = Criterion.of(others, settings, impact=True)
+    return criteria + [replace(one, tolerance=twin) if one.rate == TPR else one for one in rest]
+
+
+def _worst_grades(grades: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Over a check's rates. A group has no grade only if it has none in any."""
+    return np.where(grades.max(axis=0) < 0, -1, np.where(grades < 0, len(VERDICTS), grades).min(axis=0))
+
+
+def _words(grades: NDArray[np.int64]) -> Any:
+    return np.array([*VERDICTS, None], dtype=object)[grades].tolist()
+
+
+def _off_scale(decisions: Decisions) -> bool:
+    """Whether a threshold lies outside the scores, or is a probability that divides hardly any of a wider scale."""
+    how, scores = decisions.selection, decisions.scores
+    if how is None or scores is None or how.rule != "threshold":
+        return False
+    least, greatest = np.nanmin(scores), np.nanmax(scores)
+    if not least < how.cutoff <= greatest:
+        return True
+    if not (0 < abs(how.cutoff) < 1 and max(-least, greatest) >= 10):
+        return False
+    return not 0.05 < how.selected / decisions.people.totals.people[decisions.predicted >= 0].sum() < 0.95
+
+
+def _inverted(cells: Totals, accuracy: tuple[float, float, float], alpha: float) -> bool:
+    """Whether positives are selected less often than negatives, or the decisions are nearly always wrong."""
+    found, flagged = (shares_of(cells, rate) for rate in (TPR, FPR))
+    backwards = wilson(found.value, found.size, alpha)[1] < wilson(flagged.value, flagged.size, alpha)[0]
+    return bool(backwards.item() or (accuracy[2] < 0.5 and accuracy[0] < 0.25))
+
+
+def crossed_in_pairs(people: People, models: Sequence[Decisions]) -> tuple[People, list[Decisions]]:
+    """The same, with each two attributes crossed as well. Local Law 144 asks for those tables, so they are judged."""
+
+    @cache
+    def crossed(some: People) -> People:
+        single = [one for one in some.attributes if not one.parts]
+        whole = [one for one in some.attributes if len(one.parts) > 2]
+        return replace(some, attributes=(*single, *map(intersect, combinations(single, 2)), *whole))
+
+    return crossed(people), [replace(model, people=crossed(model.people)) for model in models]
 
 
 def audit_decisions(
@@ -189,11 +276,15 @@ def audit_decisions(
         tuple(audit_attribute(decisions, attribute, settings) for attribute in decisions.people.attributes),
         int(people.sum()),
         shares_of(cells, SELECTION).hits.item(),
-        int(people[4:6].sum()),
-        int(people[6]),
+        int(people[UNLABELLED].sum()),
+        int(people[UNPREDICTED]),
         accuracy,
         decisions.selection,
         decisions.words,
         learner,
         epsilon,
+        accuracy is not None and _inverted(cells, accuracy, settings.alpha),
+        _off_scale(decisions),
+        decisions.classes,
+        decisions.part,
     )

@@ -57,16 +57,19 @@ def pooled_z(value_a: Any, size_a: Any, value_b: Any, size_b: Any) -> Any:
 
 
 def p_values(a: Proportions, b: Proportions, exact: bool = False) -> NDArray[np.float64]:
-    """Whether each defined share differs from its partner: Fisher's test, or the pooled z with weights.
+    """Whether each defined share differs from its partner, by Fisher's test on the effective counts.
 
-    Unless the tests must be ``exact``, the pooled z also serves where counts are ample.
+    The pooled z serves where those are not whole numbers, unless they are too few for it. It also serves where they
+    are ample, unless the tests must be ``exact``.
     """
-    hits, total = a.hits + b.hits, a.total + b.total
-    expected = np.minimum(hits, total - hits) * (np.minimum(a.total, b.total) / total)
-    sparse = ((expected < _AMPLE) | exact) & (not a.weighted)
+    counts = np.array(np.broadcast_arrays(a.value * a.size, a.size, b.value * b.size, b.size))
+    whole = np.rint(counts)
+    hits, total = counts[0] + counts[2], counts[1] + counts[3]
+    expected = np.minimum(hits, total - hits) * (np.minimum(a.size, b.size) / total)
+    sparse = np.where(np.isclose(counts, whole, 1e-12, 1e-6).all(axis=0), (expected < _AMPLE) | exact, expected < 5)
     p = np.empty(len(sparse))
     if sparse.any():
-        p[sparse] = fisher(a.hits[sparse], a.total[sparse], (hits - a.hits)[sparse], (total - a.total)[sparse])
+        p[sparse] = fisher(*whole[:, sparse])
     if not sparse.all():
         z = pooled_z(a.value, a.size, b.value, b.size)[~sparse]
         p[~sparse] = list(map(math.erfc, np.abs(z) / math.sqrt(2)))

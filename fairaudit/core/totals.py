@@ -1,5 +1,6 @@
 """How many rows, people and weights stand behind each entry of a table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Self
@@ -13,12 +14,17 @@ from fairaudit.errors import InputError
 
 @dataclass(frozen=True, eq=False)
 class Totals:
-    """What each entry stands for: rows of input, people, and the people's weights, summed and squared."""
+    """What each entry stands for: rows of input, people, and the people's weights, summed and squared.
+
+    Where a person has several rows, ``people`` counts the rows. A count table then has ``products``, with one more
+    axis: for each two columns, the sum over persons of their weight in the one times their weight in the other.
+    """
 
     rows: NDArray[np.int64]
     people: NDArray[np.int64]
     weight: NDArray[np.float64]
     weight_sq: NDArray[np.float64]
+    products: NDArray[np.float64] | None = None
 
     @classmethod
     def of_rows(cls, n: int, weight: pd.Series | None = None, count: pd.Series | None = None) -> Self:
@@ -63,7 +69,12 @@ class Totals:
     def take(self, index: Any) -> "Totals":
         if self._unit and isinstance(index, np.ndarray) and index.ndim == 1:
             return Totals.of_rows(int(index.sum()) if index.dtype == bool else len(index))
-        return Totals(*(part[index] for part in self.parts))
+        return self.map(lambda part: part[index])
+
+    def map(self, change: Callable[[NDArray[Any]], NDArray[Any]]) -> "Totals":
+        """Apply a function of the leading axes to every part."""
+        rows, people, weight, weight_sq = map(change, self.parts)
+        return Totals(rows, people, weight, weight_sq, None if self.products is None else change(self.products))
 
     def sum_by(self, codes: NDArray[Any], size: int) -> "Totals":
         """Sum the entries that share a code, for codes from 0 to ``size`` - 1."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from fairaudit.errors import InputError, opt
 from fairaudit.extensions.hooks import Analysis, Needs, hookimpl
@@ -14,23 +14,13 @@ def _detail(help: str, metavar: str) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standard(Options):
-    standard: Literal["ll144"] | None = option(
-        None, values.choice("ll144"), "Add the tables of New York City's Local Law 144.", "ll144"
-    )
-    auditor: str | None = _detail("who made the audit", "NAME")
-    audit_date: str | None = _detail("when it was made", "DATE")
+class Particulars(Options):
+    auditor: str | None = option(None, values.text, "Who made the audit.", "NAME")
+    audit_date: str | None = option(None, values.text, "When it was made.", "DATE")
     distribution_date: str | None = _detail("when the tool was first used", "DATE")
     data_source: str | None = _detail("where the data came from", "TEXT")
-    exclude_small: bool = option(False, values.switch, "For ll144: give no ratio for categories under 2% of the data.")
-    exclusion_reason: str | None = _detail("why they were left out", "TEXT")
-
-    def check(self) -> None:
-        super().check()
-        if not self.standard and (given := list(self.changed())):
-            raise InputError(f"{opt(given[0])} needs {opt('standard', 'll144')}.")
-        if self.exclusion_reason and not self.exclude_small:
-            raise InputError(f"{opt('exclusion_reason')} needs {opt('exclude_small', True)}.")
+    data_explanation: str | None = _detail("what the data covers, and why it was used", "TEXT")
+    exclusion_reason: str | None = _detail("why small categories were left out", "TEXT")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +34,12 @@ class ProxyOptions(Options):
 
 
 def _ll144(spec: Spec) -> Needs | None:
-    return Needs(defaults={"favorable": "positive"}, median=True) if spec.section(Standard).standard else None
+    given = spec.section(Particulars).changed().keys() - {"auditor", "audit_date"} | spec.changed().keys() & {"summary"}
+    if given and not spec.standard:
+        raise InputError(f"{opt(min(given))} needs {opt('standard', 'll144')}.")
+    if "exclusion_reason" in given and not spec.exclude_small:
+        raise InputError(f"{opt('exclusion_reason')} needs {opt('exclude_small', True)}.")
+    return Needs(defaults={"favorable": "positive"}, median=True) if spec.standard else None
 
 
 def _search(options: type[Options], name: str) -> Callable[[Spec], Needs | None]:
@@ -70,12 +65,12 @@ def fairaudit_analyses() -> list[Analysis]:
             "Local Law 144 bias audit",
             "bias_audit",
             "The tables that New York City's rule asks for",
-            options=Standard,
+            options=Particulars,
             needs=_ll144,
             leads=True,
             example={"standard": "ll144"},
         ),
-        _ours("comparison", "Models side by side", "compare_own", "Which differences between models exceed chance"),
+        _ours("comparison", "Side by side", "compare_own", "Which differences between models exceed chance"),
         _ours("scores", "Scores", "examine_scores", "Ranking, calibration, and the gaps at every threshold"),
         _ours("unknowns", "People of unknown group", "bound_unknowns", "The best and the worst that they could hide"),
         _ours("strata", "Like with like", "compare_within", "The gaps within the strata of a control"),

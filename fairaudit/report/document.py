@@ -48,7 +48,8 @@ def build_document(
             "notes": list(provenance.notes),
             "credit": provenance.credit,
         },
-        "settings": {name: plain(getattr(settings, name)) for name in Settings.declared()},
+        "settings": {name: getattr(settings, name) for name in ("favorable", "confidence", "min_group_size")}
+        | {"tolerance": settings.tolerance_of()},
         "metrics": {
             metric.key: {"name": metric.name, "rates": [r.key for r in metric.rates], "description": metric.description}
             for metric in metrics

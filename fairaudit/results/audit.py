@@ -10,7 +10,8 @@ from fairaudit.analyses import Inputs, Result
 from fairaudit.analyses.running import analyze
 from fairaudit.core.people import Decisions, People
 from fairaudit.core.provenance import Provenance
-from fairaudit.core.results import ModelAudit, audit_decisions
+from fairaudit.core.results import ModelAudit, audit_decisions, crossed_in_pairs
+from fairaudit.core.roster import check_settings
 from fairaudit.extensions import Failure
 from fairaudit.report.document import build_document
 from fairaudit.results.report import Report
@@ -62,6 +63,9 @@ def run_audit(
     features: pd.DataFrame | None = None,
     columns: Mapping[str, pd.Series] | None = None,
 ) -> Audit:
+    check_settings(people, spec)
+    if spec.standard:
+        people, models = crossed_in_pairs(people, models)
     audits = [audit_decisions(model, spec) for model in models]
     return Audit(
         audits, people, spec, provenance, *analyze(Inputs(people, models, audits, spec, features, columns or {}))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from fairaudit.analyses.comparison import compare_models
 from fairaudit.metrics import ACCURACY
@@ -37,7 +37,7 @@ def alternatives(own: Evaluation, trials: Sequence[Trial], settings: Settings) -
         return []
     everyone, metric = [own, *rivals], own.metric
     differences = compare_models(
-        [one.decisions for one in everyone], [one.audit for one in everyone], replace(settings, metrics=(metric,))
+        [one.decisions for one in everyone], [one.audit for one in everyone], settings, [metric]
     ).differences.to_dict("index")
     attribute = max(own.audit.attributes, key=lambda one: one.gaps[metric.key].value or 0).name
     found = []

@@ -21,6 +21,7 @@ from fairaudit.core.totals import Totals
 from fairaudit.errors import InputError
 from fairaudit.metrics import Metric
 from fairaudit.spec.settings import Settings
+from fairaudit.spec.values import ByName
 from fairaudit.study.candidates import Candidate
 from fairaudit.study.evaluation import figures, widest
 from fairaudit.study.fitting import Fit
@@ -113,7 +114,7 @@ def confirm_gap(
     people = replace(
         people, attributes=tuple(without_small_groups(one, settings.min_group_size) for one in people.attributes)
     )
-    test = replace(settings, tolerance=epsilon)
+    test = replace(settings, tolerance=ByName((epsilon,)), max_ratio=None)
     risk = {
         candidate: _gap(_tables(_decisions(fit, people, ~aside)), metric, test).high
         for candidate, fit in fits.items()
@@ -195,7 +196,7 @@ def _growth(nearest: Tested, metric: Metric, test: Settings) -> int | None:
     More training rows bring the true gap nearer to the trained one, so it is taken as at most half of epsilon.
     Where the present rows would then do, they measured the gap well, and it is taken as measured.
     """
-    gap, epsilon = nearest.gap, test.tolerance
+    gap, epsilon = nearest.gap, test.tolerance_of()
     if gap.value is None or gap.undefined:
         return None
     for assumed in (min(gap.value, epsilon / 2), gap.value):

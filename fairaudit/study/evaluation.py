@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from fairaudit.core.gaps import Gap
-from fairaudit.core.intervals import Verdict
 from fairaudit.core.people import Decisions
 from fairaudit.core.results import ModelAudit
+from fairaudit.core.verdicts import Verdict
 from fairaudit.metrics import Metric
 
 _WORST_FIRST: tuple[Verdict, ...] = ("fail", "undefined", "inconclusive", "pass")

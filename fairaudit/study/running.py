@@ -100,7 +100,7 @@ def run_study(setup: Setup, progress: Progress | None) -> Results:
     plan, rows, people, metric, settings = setup.plan, setup.rows, setup.people, setup.metric, setup.settings
     fold = rows.folds(plan.folds, plan.seed)
     candidates, unstarted = list_candidates(plan, plan.sweep, rows.classes[1])
-    limit = plan.gap_to_confirm(settings.tolerance)
+    limit = plan.gap_to_confirm(settings.tolerance_of(metric.key))
     to_confirm = [] if limit is None else list_candidates(plan, training_epsilons(limit), rows.classes[1])[0]
     expected = len(candidates) * plan.folds + min(len(ROLES), len(candidates)) + len(to_confirm)
     scheduler = Scheduler(rows, candidates, plan.jobs, progress, expected)

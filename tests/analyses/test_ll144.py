@@ -84,14 +84,14 @@ def test_each_ratio_has_fishers_test_and_the_shortfall():
     assert (row["shortfall"], row["shortfall_to_four_fifths"]) == (12, 8)
 
 
-def test_a_small_category_keeps_its_rate_when_excluded_and_cannot_be_cleared():
+def test_a_small_category_keeps_its_rate_when_excluded_and_can_still_fail():
     frame = counts(a=(2500, 5000), b=(2450, 4900), c=(10, 100))
     assert bias_audit(frame, ["sex"]).tables["verdict"].item() == "fail"
     found = bias_audit(frame, ["sex"], exclude_small=True)
     row = found.categories.loc["hired", "sex", "c"]
     assert (row["excluded"], row["people"], row["rate"]) == (True, 100, 0.1)
     assert np.isnan(row["impact_ratio"])
-    assert found.tables["verdict"].item() == "inconclusive"
+    assert found.tables["verdict"].item() == "fail"
     assert "hides a ratio below four-fifths for c" in " ".join(found.findings)
     assert "reason" in found.findings[-1]
 

@@ -54,13 +54,12 @@ def test_the_interval_of_the_difference_covers_with_many_tiny_strata():
 
 
 @pytest.mark.parametrize("scale", [1, 100])
-def test_simpsons_paradox_is_caught(scale):
+def test_simpsons_paradox_is_named_once_it_is_beyond_chance(scale):
     table = [("men", "easy", 14, 20), ("women", "easy", 4, 5), ("men", "hard", 1, 6), ("women", "hard", 6, 20)]
     found = selections([(group, job, hits * scale, n * scale) for group, job, hits, n in table]).analyses["strata"]
     row = found.pooled.iloc[0]
     assert row["overall"] < 0 < row["difference"]
-    assert (row["change"], row["established"]) == ("reversed", scale > 1)
-    assert "Simpson's paradox" in found.findings[0]
+    assert (row["change"] == "reversed") == ("Simpson's paradox" in " ".join(found.findings)) == (scale > 1)
 
 
 def test_a_reversal_between_two_smaller_groups_is_caught_too():

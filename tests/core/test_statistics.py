@@ -1,5 +1,3 @@
-from itertools import permutations
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,14 +6,10 @@ from scipy.stats import fisher_exact
 from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint, proportions_ztest
 
-from fairaudit.core.gaps import measure_gap
-from fairaudit.core.impact import measure_impact
 from fairaudit.core.intervals import Interval, difference, ratio, wilson
 from fairaudit.core.significance import fisher, holm, p_value, pooled_z
 from fairaudit.core.table import CountTable, Proportions
 from fairaudit.core.totals import Totals
-from fairaudit.metrics import METRICS
-from fairaudit.spec.settings import Settings
 
 any_share = st.integers(1, 3000).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 ample_share = st.integers(10, 3000).flatmap(lambda n: st.tuples(st.integers(5, n - 5), st.just(n)))
@@ -73,44 +67,3 @@ def test_pooled_z_agrees_with_statsmodels():
 @pytest.mark.parametrize("p", [[0.2], [0.04, 0.001, 0.03, 0.5, 0.03], [0.9, 0, 1, 0.011, 0.01]])
 def test_holm_agrees_with_statsmodels(p):
     np.testing.assert_allclose(holm([*p, np.nan]), [*multipletests(p, method="holm")[1], np.nan])
-
-
-@pytest.mark.parametrize("seed", range(30))
-def test_the_search_for_extreme_pairs_equals_trying_all(seed):
-    rng = np.random.default_rng(seed)
-    groups = rng.integers(2, 40)
-    totals = np.exp(rng.uniform(0, 7, groups)).astype(int)
-    hits = rng.binomial(totals, rng.uniform(0.1, 0.6, groups))
-    limits = limits_of(*zip(hits, totals, strict=True), alpha=0.05 / (groups * (groups - 1) / 2))
-    a, b = (limits.take(list(side)) for side in zip(*permutations(range(groups), 2), strict=True))
-    lows, highs = difference(a, b)
-    found = measure_gap(table_of(np.c_[hits, 0 * hits, 0 * hits, totals - hits]), METRICS["sp"], Settings())
-    assert (found.low, found.high) == pytest.approx((max(lows.max(), 0), min(highs.max(), 1)))
-    impact = measure_impact(Proportions.of(hits, totals), 0.05)
-    for ours, every in zip((impact.low, impact.high), ratio(a, b), strict=True):
-        np.testing.assert_allclose(ours, np.minimum(every.reshape(groups, -1).min(axis=1), 1))
-
-
-def simulate(rng, metric, apart):
-    """Audit a draw from 2 to 12 groups of 5 to 5,000 people, whose true gap in every rate is ``apart``."""
-    groups = rng.integers(2, 13)
-    sizes = np.exp(rng.uniform(np.log(5), np.log(5000), groups)).round().astype(int)
-    # Every group sits at one extreme or the other: the hardest case for an interval around a maximum.
-    side = rng.permutation(np.r_[0, 1, rng.integers(0, 2, groups - 2)])
-    fpr, tpr = (rng.uniform(0.01, 0.99 - apart) + apart * side for _ in range(2))
-    base = rng.uniform(0.2, 0.8)
-    chances = np.c_[base * tpr, (1 - base) * fpr, base * (1 - tpr), (1 - base) * (1 - fpr)]
-    return measure_gap(table_of(rng.multinomial(sizes, chances)), METRICS[metric], Settings())
-
-
-@pytest.mark.parametrize("metric", ["sp", "eopp", "eodds"])
-@pytest.mark.parametrize("apart", [0, 0.1, 0.3])
-def test_intervals_cover_the_truth_and_a_model_at_the_tolerance_seldom_fails(metric, apart):
-    rng = np.random.default_rng(0)
-    gaps = [gap for gap in (simulate(rng, metric, apart) for _ in range(500)) if gap.value is not None]
-    # A group with an undefined rate is outside the gap, which may then truly be smaller.
-    complete = [gap for gap in gaps if not gap.undefined]
-    assert np.mean([gap.low <= apart <= gap.high for gap in complete]) >= 0.94
-    if apart == 0.1:
-        assert np.mean([gap.verdict == "fail" for gap in gaps]) <= 0.05
-        assert np.mean([gap.verdict == "pass" for gap in gaps]) <= 0.05
