@@ -10,16 +10,17 @@ from fairaudit._version import __version__
 from fairaudit.errors import FairauditError, InfeasibleError, InputError, PluginError
 
 if TYPE_CHECKING:
-    from fairaudit.api.auditing import audit, audit_counts, audit_model, audit_scores, count
+    from fairaudit.api.auditing import audit, audit_counts, audit_file, audit_model, audit_scores, count
     from fairaudit.api.gaps import cuae_gap, eodds_gap, eopp_gap, gap, pe_gap, pp_gap, sp_gap
     from fairaudit.api.models import load_model, save_model
-    from fairaudit.api.study import Study, compare, confirm
+    from fairaudit.api.study import compare, confirm
     from fairaudit.core.counts import Counts
     from fairaudit.extensions import Analysis, Learner, Needs, Section, hookimpl
     from fairaudit.learning import make_learner as learner
     from fairaudit.metrics import Metric, Rate
     from fairaudit.results.audit import Audit
     from fairaudit.results.report import Report, load_audit
+    from fairaudit.results.study import Study
     from fairaudit.sources.datasets import Dataset, load_dataset
 
 __all__ = [
@@ -41,6 +42,7 @@ __all__ = [
     "__version__",
     "audit",
     "audit_counts",
+    "audit_file",
     "audit_model",
     "audit_scores",
     "compare",
@@ -63,11 +65,12 @@ __all__ = [
 
 _HOMES = {
     "results.audit": ("Audit",),
-    "api.auditing": ("audit", "audit_counts", "audit_model", "audit_scores", "count"),
+    "api.auditing": ("audit", "audit_counts", "audit_file", "audit_model", "audit_scores", "count"),
     "api.gaps": ("cuae_gap", "eodds_gap", "eopp_gap", "gap", "pe_gap", "pp_gap", "sp_gap"),
     "api.models": ("load_model", "save_model"),
     "results.report": ("Report", "load_audit"),
-    "api.study": ("Study", "compare", "confirm"),
+    "api.study": ("compare", "confirm"),
+    "results.study": ("Study",),
     "core.counts": ("Counts",),
     "metrics": ("Metric", "Rate"),
     "extensions": ("Analysis", "Learner", "Needs", "Section", "hookimpl"),

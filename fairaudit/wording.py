@@ -45,12 +45,12 @@ def counted(n: int, one: str, many: str | None = None) -> str:
     return f"{n:,} {one if n == 1 else many or one + 's'}"
 
 
-def listed(names: Iterable[str], most: int = 6) -> str:
+def listed(names: Iterable[str], most: int = 6, word: str = "and") -> str:
     """``A, B and C``, or ``A, B and 12 more``."""
     items = list(names)
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return f" {word} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def suggest(given: str, known: Iterable[str]) -> str:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
+from fairaudit.columns.cells import Cells
 from fairaudit.core.intervals import Floats
 from fairaudit.core.people import Decisions, People
 from fairaudit.core.results import ModelAudit
-from fairaudit.core.totals import as_numbers
 from fairaudit.errors import InputError, opt
 from fairaudit.spec import Spec
 from fairaudit.wording import suggest
@@ -50,4 +50,4 @@ class Inputs:
 
     def numbers(self, name: str, people: People) -> Floats:
         """That column as floats, with NaN for what is unknown. A word in it is an InputError."""
-        return as_numbers(self.column(name, people))
+        return Cells(self.spec).numbers(name, self.column(name, people))

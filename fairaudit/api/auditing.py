@@ -1,29 +1,40 @@
-"""Audit predictions, scores, a model or ready counts."""
+"""Audit predictions, scores, a model, a file or ready counts."""
 
+import os
 from collections.abc import Mapping
-from typing import Any, Unpack
+from typing import Any
 
-import numpy as np
-import pandas as pd
-
-from fairaudit.api.inputs import Columns, Gathered, gather
-from fairaudit.api.options import Options, Resolved, resolve
-from fairaudit.columns.frames import as_column
-from fairaudit.columns.outcomes import positive_position
+from fairaudit.api.classifiers import applied
+from fairaudit.api.columns import as_source
+from fairaudit.api.keywords import AUDIT, EVERY, SCORES, takes_options
+from fairaudit.columns.cells import Cells
 from fairaudit.core.counts import Counts
-from fairaudit.core.interpret import interpret
-from fairaudit.core.provenance import Provenance
 from fairaudit.errors import InputError
-from fairaudit.results.audit import Audit, run_audit
-from fairaudit.wording import suggest
+from fairaudit.pipeline import request, run
+from fairaudit.pipeline.binding import bind
+from fairaudit.pipeline.reading import locating
+from fairaudit.pipeline.requests import with_plan
+from fairaudit.results.audit import Audit
+from fairaudit.sources.memory import Counted
+from fairaudit.sources.opening import open_source
+from fairaudit.spec.output import Output
 
 
-class AuditOptions(Options, Columns, total=False):
-    features: Any
-
-
-def audit(y_true: Any, y_pred: Any, *, sensitive_features: Any, **options: Unpack[AuditOptions]) -> Audit:
-    """Measure the fairness gaps of some predictions, each with its interval, test and verdict.
+@takes_options(*AUDIT)
+def audit(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    sensitive_features: Any,
+    sample_weight: Any = None,
+    count: Any = None,
+    person: Any = None,
+    control: Any = None,
+    by: Any = None,
+    features: Any = None,
+    **options: Any,
+) -> Audit:
+    """Measure the fairness gaps of some decisions, each with its interval, test and verdict.
 
     Columns may be lists, arrays, or pandas, Polars, Arrow or Dask objects. pandas objects must share one index.
 
@@ -31,120 +42,155 @@ def audit(y_true: Any, y_pred: Any, *, sensitive_features: Any, **options: Unpac
         y_true: The true outcomes, or None to measure only what needs no labels.
         y_pred: The decisions. A table or a dict of columns holds several models.
         sensitive_features: Each row's group. With several columns, their intersection is audited too.
-
-    Keyword Args:
-        positive: The positive value, needed unless the values are 0/1, true/false or yes/no.
-        favorable: "positive" or "negative": the prediction that benefits a person. Gives impact ratios.
-        tolerance: The largest gap that passes, 0.1 by default.
-        confidence: The level of every interval, 0.95 by default.
-        min_group_size: Groups with fewer people are set aside, and named.
-        sample_weight: Sampling weights. Intervals then use the effective sample size.
+        sample_weight: Sampling weights.
         count: How many people each row stands for.
-        cuts: Bands for numeric columns, such as ``{"age": [25, 60]}``.
-        missing: Values that mean unknown, besides nulls and empty text.
-        punctuation: "merge" or "keep" groups that differ only by punctuation.
-        intersection: False to audit each attribute alone.
-        control: Strata, such as the job, to compare like with like.
-        by: Tells apart several models that are stacked in the same columns.
-        features: The rows' features, which ``subgroups=True`` and ``proxies=True`` search, using ``seed``.
-        standard: "ll144" for the tables of New York City's Local Law 144, with ``auditor``, ``audit_date``,
-            ``distribution_date``, ``data_source``, ``exclude_small`` and ``exclusion_reason``.
+        person: Whose row each is, where people have several.
+        control: Strata, such as the job, or numbers, such as income, to compare like with like.
+        by: Divides the rows into parts that are audited apart: stacked models, jobs or dates.
+        features: The rows' features, which ``subgroups``, ``proxies`` and ``drivers`` read.
+
+    Returns:
+        An Audit. Its ``gaps`` and ``groups`` are tables, ``passes()`` is the gate, and ``to_html()`` the report.
+
+    >>> hired = [1] * 60 + [0] * 40 + [1] * 20 + [0] * 80
+    >>> result = audit(None, hired, sensitive_features={"sex": ["M"] * 100 + ["F"] * 100})
+    >>> result.gaps.loc[("sex", "sp"), "verdict"], result.passes("sp")
+    ('fail', False)
     """
     if y_pred is None:
         raise InputError("y_pred must hold the decisions. To audit without labels, pass None as y_true.")
-    return _audit({"y_true": y_true, "y_pred": y_pred, "sensitive_features": sensitive_features}, options)
+    return _audit(locals())
 
 
+@takes_options(*SCORES, *AUDIT, without=["each_class"])
 def audit_scores(
     y_true: Any,
     scores: Any,
     *,
     sensitive_features: Any,
-    threshold: float | None = None,
-    top: float | None = None,
-    **options: Unpack[AuditOptions],
+    sample_weight: Any = None,
+    count: Any = None,
+    person: Any = None,
+    control: Any = None,
+    by: Any = None,
+    features: Any = None,
+    **options: Any,
 ) -> Audit:
     """Audit scores, which are positive at or above ``threshold``, or in the ``top`` so many people.
 
-    A ``top`` below 1 is a share. ``analyses["scores"]`` has ROC curves, calibration and the gaps at every
-    threshold. The options are those of ``audit``.
+    ``scores`` is a column, or a table of several models'. The other arguments are those of ``audit``.
+
+    Returns:
+        An Audit, whose ``analyses["scores"]`` has ROC curves, calibration and the gaps at every threshold.
+
+    >>> result = audit_scores(None, [0.9, 0.7, 0.4, 0.2], sensitive_features=["a", "a", "b", "b"], top="50%")
+    >>> result.groups["selected"].tolist()
+    [2, 0]
     """
-    inputs = {"y_true": y_true, "scores": scores, "sensitive_features": sensitive_features}
-    return _audit(inputs, options, threshold, top)
+    return _audit(locals())
 
 
+@takes_options(*SCORES, *AUDIT)
 def audit_model(
     model: Any,
     X: Any,
     y: Any = None,
     *,
     sensitive_features: Any,
-    threshold: float | None = None,
-    top: float | None = None,
-    **options: Unpack[AuditOptions],
+    sample_weight: Any = None,
+    count: Any = None,
+    person: Any = None,
+    control: Any = None,
+    by: Any = None,
+    features: Any = None,
+    **options: Any,
 ) -> Audit:
     """Audit a fitted classifier, or any callable, on ``X``. A dict of them, by name, holds several models.
 
-    With ``threshold`` or ``top``, the model's probability of the positive class (or what the callable returns)
-    is audited as a score. The options are those of ``audit``; ``features`` defaults to ``X``, and
-    ``sensitive_features`` may be the name of one of its columns.
+    With ``threshold`` or ``top``, the model's score is audited: its probability of the positive class, or else its
+    ``decision_function``, or what a callable returns. A model of several classes is audited class by class, unless
+    ``positive`` names some. The other arguments are those of ``audit``, and may name columns of ``X``, which is
+    also the default for ``features``.
+
+    Returns:
+        An Audit.
+
+    >>> import pandas as pd
+    >>> X = pd.DataFrame({"income": [10, 20, 30, 40], "sex": ["F", "F", "M", "M"]})
+    >>> audit_model(lambda rows: rows["income"] > 25, X, sensitive_features="sex").groups["selected"].tolist()
+    [0, 2]
     """
-    if isinstance(X, pd.DataFrame) and isinstance(sensitive_features, str):
-        if sensitive_features not in X:
-            raise InputError(f"X has no column {sensitive_features!r}. {suggest(sensitive_features, map(str, X))}")
-        sensitive_features = X[sensitive_features]
-    scored = threshold is not None or top is not None
-    models = model if isinstance(model, Mapping) else {getattr(model, "__name__", type(model).__name__): model}
-    outputs = {name: _apply(one, X, scored, options.get("positive")) for name, one in models.items()}
-    # Predictions follow X, so X's index must match the other inputs'.
-    if isinstance(X, pd.DataFrame | pd.Series):
-        for name, output in outputs.items():
-            if len(output) != len(X):
-                raise InputError(f"{name} gave {len(output):,} predictions for {len(X):,} rows.")
-            outputs[name] = output if isinstance(output, pd.Series) else pd.Series(output, index=X.index)
-    if options.get("subgroups") or options.get("proxies"):
-        options.setdefault("features", X)
-    inputs = {"y_true": y, "scores" if scored else "y_pred": outputs, "sensitive_features": sensitive_features}
-    return _audit(inputs, options, threshold, top)
-
-
-def _apply(model: Any, X: Any, scored: bool, positive: object) -> Any:
-    if scored and hasattr(model, "predict_proba"):
-        return np.asarray(model.predict_proba(X))[:, positive_position(getattr(model, "classes_", (0, 1)), positive)]
-    predict = getattr(model, "predict", model)
-    if not callable(predict):
-        raise InputError(f"A model must have a predict method or be callable, and a {type(model).__name__} is neither.")
-    output = predict(X)
-    column = as_column(output, "The model's output")
-    return (
-        column if isinstance(output, pd.Series | pd.DataFrame) and not hasattr(model, "predict") else column.to_numpy()
+    inputs = {name: one for name, one in locals().items() if name not in ("model", "X", "y", "options")}
+    found = applied(
+        model if isinstance(model, Mapping) else {getattr(model, "__name__", type(model).__name__): model}, X, options
     )
+    inputs |= {"y_true": y, "features": found.features if features is None else features, **found.outputs}
+    source, named = as_source(inputs, {**options, **found.options})
+    return run(source, request(named), models=found.models if features is None else None)
 
 
-def count(y_true: Any, y_pred: Any, *, sensitive_features: Any, **columns: Unpack[Columns]) -> Counts:
-    """Count one batch of rows. Counts add with ``+``, and ``audit_counts`` audits their sum."""
-    inputs: dict[str, Any] = {"y_true": y_true, "y_pred": y_pred, "sensitive_features": sensitive_features, **columns}
-    for name in columns.keys() - Columns.__annotations__.keys():
-        raise TypeError(f"count() takes no option {name!r}. Options that interpret values go to audit_counts().")
-    return gather(inputs, inputs.pop("cuts", None)).counts
-
-
-def audit_counts(counts: Counts, **options: Unpack[Options]) -> Audit:
-    """Audit what ``count`` counted. The result equals that of ``audit`` on all the rows at once."""
-    return _finish(Gathered(counts), resolve(options), options)
-
-
-def _audit(
-    inputs: dict[str, Any], options: Mapping[str, Any], threshold: float | None = None, top: float | None = None
+@takes_options(*EVERY, without=Output.declared())
+def audit_file(
+    data: str | os.PathLike[str] | None = None, *, config: str | os.PathLike[str] | None = None, **options: Any
 ) -> Audit:
-    rest = dict(options)
-    cuts = rest.pop("cuts", None)
-    inputs |= {name: rest.pop(name, None) for name in ("sample_weight", "count", "control", "by", "features")}
-    resolved = resolve(rest, threshold, top)
-    return _finish(gather(inputs, cuts, resolved.coding), resolved, rest | {"threshold": threshold, "top": top})
+    """Audit a file as ``fairaudit report`` does, streaming it. The options name its columns.
+
+    Args:
+        data: A file, a folder, a glob, or a data set's name.
+        config: A plan in TOML. The options that are given here replace its own.
+
+    Returns:
+        An Audit, or with ``learners`` a Study. Nothing is written.
+
+    >>> result = audit_file("german", prediction="duration_months:24", where="amount>1000")
+    >>> result.groups["n"].tolist()
+    [164, 720]
+    """
+    where, options = with_plan(data, options, config)
+    return run(open_source(where, spec := request(options)), spec)
 
 
-def _finish(gathered: Gathered, resolved: Resolved, options: Mapping[str, Any]) -> Audit:
-    people, models = interpret(gathered.counts, resolved.coding)
-    given = {name: str(value) for name, value in options.items() if value is not None}
-    return run_audit(people, models, resolved.spec, Provenance(notes=gathered.notes, options=given), gathered.features)
+@takes_options("cuts", "per")
+def count(
+    y_true: Any,
+    y_pred: Any,
+    *,
+    sensitive_features: Any,
+    sample_weight: Any = None,
+    count: Any = None,
+    control: Any = None,
+    by: Any = None,
+    **options: Any,
+) -> Counts:
+    """Count one batch of rows. The arguments are those of ``audit``, whose other options go to ``audit_counts``.
+
+    Returns:
+        Counts, which add with ``+`` or ``sum``.
+
+    >>> count(None, [1, 0], sensitive_features=["a", "b"]) + count(None, [1], sensitive_features=["b"])
+    <Counts of 3 rows by y_pred, sensitive_features>
+    """
+    source, named = as_source({name: one for name, one in locals().items() if name != "options"}, options)
+    spec, keys, _ = bind(source, request(named))
+    with locating(source):
+        return source.count(keys, spec).applying("count", Cells()).applying("weight", Cells()).merged()
+
+
+@takes_options(*AUDIT, without=["cuts", "per"])
+def audit_counts(counts: Counts, **options: Any) -> Audit:
+    """Audit what ``count`` counted.
+
+    Returns:
+        The Audit that ``audit`` gives for all the rows at once.
+
+    >>> batches = [count(None, [1, 0], sensitive_features=["a", "b"])] * 3
+    >>> audit_counts(sum(batches)).groups["n"].tolist()
+    [3, 3]
+    """
+    source = Counted(counts)
+    return run(source, request(options | source.options))
+
+
+def _audit(arguments: dict[str, Any]) -> Audit:
+    source, named = as_source({name: one for name, one in arguments.items() if name != "options"}, arguments["options"])
+    return run(source, request(named))

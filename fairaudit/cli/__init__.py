@@ -7,7 +7,7 @@ import sys
 from collections.abc import Sequence
 from contextvars import copy_context
 from importlib import import_module
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import click
 
@@ -58,7 +58,7 @@ def run(arguments: Sequence[str] | None = None) -> int:
 def _run(arguments: Sequence[str] | None) -> int:
     IN_COMMAND.set(True)
     try:
-        return int(command.main(arguments, "fairaudit", standalone_mode=False) or DONE)
+        return int(command.main(arguments, "fairaudit", standalone_mode=False, windows_expand_args=False) or DONE)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return BAD_INPUT
@@ -81,9 +81,24 @@ def _fail(message: str, status: int) -> int:
     return status
 
 
+class _Pipe(io.FileIO):
+    """Output whose reader may leave, as ``head`` does. The command goes on, and its status is still its own."""
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except BrokenPipeError:
+            return len(data)
+
+
 def main() -> NoReturn:
-    # A polite kill unwinds like Ctrl-C, so that workers stop and no draft file is left.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    # A polite kill, or a closed terminal, unwinds like Ctrl-C, so that workers stop and no copy of the data is left.
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name) and signal.getsignal(getattr(signal, name)) != signal.SIG_IGN:
+            signal.signal(getattr(signal, name), signal.default_int_handler)
+    for name in ("stdout", "stderr"):
+        if isinstance(stream := getattr(sys, name), io.TextIOWrapper):
+            raw = stream.buffer if stream.isatty() else io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))
+            by_line = name == "stderr" or stream.isatty()
+            setattr(sys, name, io.TextIOWrapper(raw, "utf-8", "replace", line_buffering=by_line))
     sys.exit(run())

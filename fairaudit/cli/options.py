@@ -1,63 +1,75 @@
-"""Options that several commands share."""
+"""The options of a request as a command's flags. They are declared once, in ``fairaudit.spec`` and by the analyses."""
 
-import ast
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import click
 
-from fairaudit.errors import InputError
+from fairaudit.errors import InputError, flag, opt
+from fairaudit.extensions import all_options
+from fairaudit.spec.options import Option
 
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
-
-
-def stacked(*options: Decorator) -> Decorator:
-    """One decorator that adds several options, in this order."""
-
-    def add(function: Callable[..., Any]) -> Callable[..., Any]:
-        for option in reversed(options):
-            function = option(function)
-        return function
-
-    return add
-
-
-column_options = stacked(
-    click.option("--label", metavar="COL", help="The true outcome."),
-    click.option(
-        "--sensitive", metavar="COL", multiple=True, help="A column of groups; repeatable. age:25,60 cuts a number."
-    ),
-    click.option(
-        "--positive",
-        metavar="VALUE",
-        multiple=True,
-        help="The positive value, unless values are 0/1, true/false or yes/no. Repeat it if columns differ.",
-    ),
-    click.option(
-        "--punctuation",
-        type=click.Choice(["merge", "keep"]),
-        help="What to do with groups that differ only by punctuation.",
-    ),
-    click.option("--drop", metavar="COL", multiple=True, help="A column that is not a feature; repeatable."),
+config_option = click.option(
+    "--config", type=click.Path(path_type=Path), metavar="FILE", help="A plan in TOML. Flags replace its options."
 )
 
 
-def parse_params(params: Sequence[str]) -> dict[str, dict[str, list[Any]]]:
-    """Read each ``NAME.KEY=VALUE`` or ``NAME.KEY=A,B,C`` into learner -> parameter -> values."""
-    parsed: dict[str, dict[str, list[Any]]] = {}
-    for param in params:
-        target, equals, text = param.partition("=")
-        name, _, key = target.strip().rpartition(".")
-        if not (name and key and equals):
-            raise InputError(f"--param must be NAME.KEY=VALUE, such as faircg.complexity=20, not {param!r}.")
-        texts = [text] if text.startswith(("(", "[", "{")) else text.split(",")
-        parsed.setdefault(name, {}).setdefault(key, []).extend(map(_literal, texts))
-    return parsed
+class Requesting(click.Command):
+    """A command whose function gets ``options``: those of the request that were typed, by name, as text.
+
+    ``sections`` lists them under each heading of the help.
+    """
+
+    def __init__(self, *args: Any, sections: Mapping[str, Sequence[str]], **more: Any) -> None:
+        super().__init__(*args, **more)
+        declared = all_options()
+        self.own = list(self.params)
+        self.sections = {title: [_flag(declared[name]) for name in names] for title, names in sections.items()}
+        self.params += [one for flags in self.sections.values() for one in flags]
+
+    def invoke(self, ctx: click.Context) -> Any:
+        declared, options = all_options(), {}
+        for name in [name for name in ctx.params if any(one.name == name for one in self.params[len(self.own) :])]:
+            if (typed := ctx.params.pop(name)) not in (None, ()):
+                options[name] = _once(declared[name], typed)
+        ctx.params["options"] = options
+        return super().invoke(ctx)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        general = [one for one in self.get_params(ctx) if one not in self.params or one in self.own]
+        sections: dict[str, Sequence[click.Parameter]] = {**self.sections, "General": general}
+        for title, flags in sections.items():
+            with formatter.section(title):
+                formatter.write_dl([record for one in flags if (record := one.get_help_record(ctx))], col_max=34)
 
 
-def _literal(text: str) -> Any:
-    text = text.strip()
-    try:
-        return ast.literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
-    except (ValueError, SyntaxError, TypeError):
-        return text
+def _flag(option: Option) -> click.Option:
+    name = flag(option.name)
+    if option.is_switch:
+        # A plan's switch can be turned off again.
+        return _Switch([f"{name}/--no-{name[2:]}", option.name], default=None, help=option.help, on=option.default)
+    default = option.default.one("") if hasattr(option.default, "one") else option.default
+    notes = ["repeatable"] * option.repeatable + [f"default: {default}"] * (default not in (None, (), {}))
+    names = [*["-o"] * (option.name == "output"), name, option.name]
+    help = f"{option.help}  [{'; '.join(notes)}]" if notes else option.help
+    return click.Option(names, multiple=True, metavar=option.metavar, help=help)
+
+
+class _Switch(click.Option):
+    """Its help shows only the form that changes the default."""
+
+    def __init__(self, *args: Any, on: bool, **more: Any) -> None:
+        super().__init__(*args, **more)
+        self.on = on
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str]:
+        return f"{self.opts[0]} / {self.secondary_opts[0]}" if self.on else self.opts[0], self.help or ""
+
+
+def _once(option: Option, typed: Any) -> Any:
+    if option.is_switch or option.repeatable:
+        return typed
+    if any(option.value(text) != option.value(typed[0]) for text in typed[1:]):
+        raise InputError(f"{opt(option.name)} is given more than once, with different values. Give it once.")
+    return typed[0]

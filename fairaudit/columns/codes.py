@@ -29,6 +29,7 @@ def factorize(column: pd.Series) -> tuple[NDArray[np.int64], Any]:
 
 def _factorize(column: pd.Series) -> tuple[NDArray[np.int64], Any]:
     try:
+        column = column.astype(np.float32) if column.dtype == np.float16 else column
         codes, values = pd.factorize(column, size_hint=_FEW_VALUES)
     except TypeError:
         codes, values = pd.factorize(column.map(str, na_action="ignore"))
@@ -69,3 +70,16 @@ def combine(columns: Iterable[tuple[NDArray[Any], int]]) -> tuple[NDArray[np.int
         joint += codes
         span *= size + 1
     return number_distinct(joint)
+
+
+def stacked(parts: Sequence[pd.Series]) -> pd.Series:
+    """Parts of a column, one after another. No value changes, whatever types they are stored in."""
+    parts = [part for part in parts if len(part)] or parts[:1]
+    if len({part.dtype.kind for part in parts}) == 1 and not any(part.dtype == "category" for part in parts):
+        return pd.concat(parts, ignore_index=True)
+    if not any(part.dtype == "category" for part in parts):
+        return pd.concat([part.astype(object) for part in parts], ignore_index=True)
+    coded = [factorize(part) for part in parts]
+    starts = np.cumsum([0, *(len(values) for _, values in coded)])
+    codes = [np.where(codes < 0, -1, codes + start) for (codes, _), start in zip(coded, starts, strict=False)]
+    return pd.Series(categorical([value for _, values in coded for value in values.tolist()], np.concatenate(codes)))

@@ -18,9 +18,9 @@ def as_frame(data: Any, name: str = "X") -> pd.DataFrame:
     if library == "polars":
         data = data.collect() if hasattr(data, "collect") else data
         columns = data.get_columns() if hasattr(data, "get_columns") else [data]
-        return pd.DataFrame({column.name or name: column.to_numpy() for column in columns})
+        return pd.DataFrame({column.name or name: _from_polars(column) for column in columns})
     if library == "pyarrow":
-        data = data.to_pandas()
+        data = data.to_pandas(integer_object_nulls=True)
     if isinstance(data, pd.DataFrame):
         return data.copy(deep=False) if data.columns.inferred_type == "string" else data.rename(columns=str)
     if isinstance(data, pd.Series):
@@ -37,7 +37,17 @@ def as_frame(data: Any, name: str = "X") -> pd.DataFrame:
     return _from_array(data, name)
 
 
+def _from_polars(column: Any) -> Any:
+    """Integers with a null would become floats, which round the large ones."""
+    if column.dtype.is_integer() and column.null_count():
+        return pd.arrays.IntegerArray(column.fill_null(0).to_numpy(), column.is_null().to_numpy())
+    return column.to_numpy()
+
+
 def _from_array(data: Any, name: str) -> pd.DataFrame:
+    if isinstance(data, np.ma.MaskedArray):
+        exact = data.dtype.kind == "f"
+        data = data.filled(np.nan) if exact else np.where(np.ma.getmaskarray(data), np.array(None), data.data)
     listed = isinstance(data, list | tuple)
     array = np.asarray(data, dtype=object if listed else None)
     if array.ndim not in (1, 2):

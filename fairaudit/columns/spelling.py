@@ -2,14 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
 
 import numpy as np
-import pandas as pd
-from numpy.typing import NDArray
 
-from fairaudit.columns.codes import factorize, recode
+# White space, with the invisible characters that exports and pasted text leave at either end.
+PADDING = (
+    " \t\n\r\v\f\0\x85\xa0\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+    "\u200b\u200e\u200f\u2028\u2029\u202f\u205f\u2060\u3000\ufeff"
+)
 
+#: Folded text that names a total.
+TOTAL = re.compile(r"(.+ )?(sub-? ?)?totals?:?|totals? ?[:(].*|(grand|sub) ?total.*")
+
+_SPACED_DIGITS = re.compile(r"\d \d")
 _WHOLE_NUMBER = re.compile(r"(-?\d+)\.0+")
 
 
@@ -18,6 +23,10 @@ def as_text(value: object) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return value.decode(errors="replace") if isinstance(value, bytes) else str(value)
+
+
+def trim(text: str) -> str:
+    return text.strip(PADDING)
 
 
 def tidy(text: str) -> str:
@@ -34,13 +43,19 @@ def fold(text: str) -> str:
     return whole[1] if whole else text
 
 
-def distinct(column: pd.Series, missing: Collection[object] = ()) -> tuple[NDArray[np.int64], list[str]]:
-    """Codes and distinct texts. Nulls, empty cells and the ``missing`` markers get the code -1."""
-    codes, values = factorize(column)
-    texts = [as_text(value) for value in values]
-    unknown = {"", *(fold(as_text(marker)) for marker in missing)}
-    known = np.array([fold(text) not in unknown for text in texts], dtype=bool)
-    if known.all():
-        return codes, texts
-    renumbered = np.where(known, known.cumsum() - 1, -1)
-    return recode(codes, renumbered), [text for text, kept in zip(texts, known, strict=True) if kept]
+def without_punctuation(text: str) -> str:
+    """Drop spaces and marks, but for those that a number needs: -1 is not 1, and 1.5 is not 15."""
+    if (bare := text.replace(" ", "")).isalnum() and not _SPACED_DIGITS.search(text):
+        return bare
+    kept = (
+        c
+        for i, c in enumerate(text)
+        if (c != " " and not unicodedata.category(c).startswith("P"))
+        or (text[i + 1 : i + 2].isdigit() and (i == 0 or text[i - 1].isdigit()))
+    )
+    return "".join(kept)
+
+
+def natural(name: str) -> tuple[list[str], str]:
+    """A sort key under which 2 comes before 10."""
+    return [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", name.casefold())], name

@@ -1,6 +1,5 @@
 """Turn scores into decisions: at a threshold, by rank, or above the median."""
 
-import math
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -8,15 +7,17 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fairaudit.core.totals import Totals
-from fairaudit.errors import InputError
+from fairaudit.errors import InputError, opt
+from fairaudit.spec import Spec
 
 
 @dataclass(frozen=True)
 class Selection:
     """How scores became decisions.
 
-    Positive is ``score >= cutoff``, or ``score > cutoff`` for the median. By rank, ``top`` is what was asked
-    for. All ``tied`` people at the cutoff are treated alike, so ``selected`` can be more than that.
+    Positive is ``score >= cutoff``, or ``score > cutoff`` for a median that is ``strict``. By rank, ``top`` is what
+    was asked for. All ``tied`` people at the cutoff are treated alike, so ``selected`` can be more than that.
+    Where the ``lowest`` scores are the positive ones, the scores, ``cutoff`` and ``score_range`` are all negated.
     """
 
     rule: Literal["threshold", "top", "median"]
@@ -24,43 +25,37 @@ class Selection:
     selected: int
     tied: int
     top: float | None = None
+    score_range: tuple[float, float] | None = None
+    lowest: bool = False
+    strict: bool = True
 
 
-def select(
-    name: str,
-    scores: NDArray[np.float64],
-    totals: Totals,
-    threshold: float | None,
-    top: float | None,
-    median: bool,
-) -> tuple[NDArray[np.int8], Selection]:
-    """Decisions as 1, 0 or -1 (no score). ``top`` is a number of people, or a share if below 1."""
+def select(name: str, scores: NDArray[np.float64], totals: Totals, spec: Spec) -> tuple[NDArray[np.int8], Selection]:
+    """The decisions of the score column ``name``, as 1, 0 or -1 (no score)."""
     known = ~np.isnan(scores)
     if not totals.weight[known].sum() > 0:
         raise InputError(f"{name} holds no scores.")
     rule: Literal["threshold", "top", "median"]
-    if threshold is not None and top is not None:
-        raise InputError("Give --threshold or --top (threshold= or top=), not both.")
-    if threshold is not None:
-        if math.isnan(threshold):
-            raise InputError("The threshold must be a number.")
-        rule, cutoff = "threshold", float(threshold)
-    elif top is not None:
-        rule, cutoff = "top", _top_cutoff(scores[known], totals.take(known), top)
-    elif median:
+    if (threshold := spec.threshold.one(name)) is not None:
+        rule, cutoff = "threshold", 0.0 - threshold if spec.lowest else threshold
+    elif spec.top is not None:
+        rule, cutoff = "top", _top_cutoff(scores[known], totals.take(known), spec.top)
+    elif spec.median:
         rule, cutoff = "median", _median(scores[known], totals.weight[known])
     else:
-        raise InputError(f"Say where {name} becomes a positive decision: --threshold or --top (threshold= or top=).")
-    chosen = scores > cutoff if rule == "median" else scores >= cutoff
+        raise InputError(f"Say where {name} becomes a positive decision, with {opt('threshold')} or {opt('top')}.")
+    # Whichever side of the median is favourable, those at the median are not on it.
+    strict = spec.favorable != "negative"
+    chosen = scores > cutoff if rule == "median" and strict else scores >= cutoff
     selected, tied = (int(totals.people[rows].sum()) for rows in (chosen, scores == cutoff))
-    return np.where(known, chosen, -1).astype(np.int8), Selection(rule, cutoff, selected, tied, top)
+    ends = float(np.nanmin(scores)), float(np.nanmax(scores))
+    how = Selection(rule, cutoff, selected, tied, spec.top if rule == "top" else None, ends, spec.lowest, strict)
+    return np.where(known, chosen, -1).astype(np.int8), how
 
 
 def _top_cutoff(scores: NDArray[np.float64], totals: Totals, top: float) -> float:
-    if not (0 < top < 1 or (top >= 1 and float(top).is_integer())):
-        raise InputError(f"--top (top=) must be a whole number of people, or a share between 0 and 1, not {top}.")
     if top > totals.people.sum():
-        raise InputError(f"--top (top=) asks for {top:,.0f} people, but only {totals.people.sum():,} have a score.")
+        raise InputError(f"{opt('top')} asks for {top:,.0f} people, but only {totals.people.sum():,} have a score.")
     amounts: NDArray[Any] = totals.weight if top < 1 else totals.people
     order = np.argsort(-scores)
     reached = amounts[order].cumsum()

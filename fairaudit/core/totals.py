@@ -6,10 +6,7 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
-
-from fairaudit.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,23 +24,16 @@ class Totals:
     products: NDArray[np.float64] | None = None
 
     @classmethod
-    def of_rows(cls, n: int, weight: pd.Series | None = None, count: pd.Series | None = None) -> Self:
+    def of_rows(cls, n: int, weight: Any = None, count: Any = None) -> Self:
         """One entry a row. ``weight`` holds sampling weights, ``count`` how many people each row is."""
         rows = np.broadcast_to(np.int64(1), n)
-        if weight is not None and count is not None:
-            raise InputError("Give sampling weights (--weight) or counts of people (--count), not both.")
         if weight is not None:
-            weights = _amounts(weight)
+            weights = np.asarray(weight, dtype=float)
             return cls(rows, rows, weights, weights**2)
         if count is None:
             ones = np.broadcast_to(1.0, n)
             return cls(rows, rows, ones, ones)
-        people = _amounts(count)
-        if (people != np.floor(people)).any():
-            raise InputError(
-                f"{count.name} counts people, so it must hold whole numbers. "
-                "For sampling weights use sample_weight (--weight)."
-            )
+        people = np.asarray(count, dtype=float)
         return cls(rows, people.astype(np.int64), people, people)
 
     @classmethod
@@ -82,20 +72,3 @@ class Totals:
             return Totals.of_people(np.bincount(codes, minlength=size))
         rows, people, weight, weight_sq = (np.bincount(codes, part, size) for part in self.parts)
         return Totals(rows.astype(np.int64), people.astype(np.int64), weight.astype(float), weight_sq.astype(float))
-
-
-def as_numbers(column: pd.Series) -> NDArray[np.float64]:
-    """A column as floats, with NaN for what is unknown. A word is an error that names its row."""
-    numbers = pd.to_numeric(column, errors="coerce").to_numpy(dtype=float, na_value=np.nan)
-    for row in np.flatnonzero(np.isnan(numbers) & column.notna().to_numpy()):
-        if str(column.iloc[row]).strip():
-            raise InputError(f"{column.name} must hold numbers, but row {row + 1:,} is {column.iloc[row]!r}.")
-    return np.asarray(numbers)
-
-
-def _amounts(column: pd.Series) -> NDArray[np.float64]:
-    numbers = as_numbers(column)
-    bad = np.flatnonzero(~(np.isfinite(numbers) & (numbers >= 0)))
-    if bad.size:
-        raise InputError(f"{column.name} must be 0 or more in every row, but row {bad[0] + 1:,} is {numbers[bad[0]]}.")
-    return numbers

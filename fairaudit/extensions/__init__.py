@@ -3,7 +3,7 @@
 from fairaudit.extensions.catalog import Registry, registry
 from fairaudit.extensions.hooks import CONTRACT, Analysis, Learner, Needs, Section, hookimpl
 from fairaudit.extensions.loading import ALLOW_LIST, PLUGIN_FAULTS, Failure, Plugin, explain
-from fairaudit.extensions.planning import check_gate, gated_by, needs_of, option_classes
+from fairaudit.extensions.planning import all_options, check_gate, gated_by, needs_of, option_classes
 
 __all__ = [
     "ALLOW_LIST",
@@ -16,6 +16,7 @@ __all__ = [
     "Plugin",
     "Registry",
     "Section",
+    "all_options",
     "check_gate",
     "explain",
     "gated_by",

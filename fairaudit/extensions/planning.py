@@ -5,6 +5,7 @@ from fairaudit.extensions.catalog import registry
 from fairaudit.extensions.hooks import Analysis, Needs
 from fairaudit.extensions.loading import PLUGIN_FAULTS
 from fairaudit.spec import Options, Spec
+from fairaudit.spec.options import Option
 from fairaudit.wording import listed
 
 
@@ -12,6 +13,12 @@ def option_classes() -> tuple[type[Options], ...]:
     """The options that the analyses declare, for ``Spec.of``. Several analyses may share one class."""
     classes = (analysis.options for analysis in registry().analyses.values())
     return tuple(one for one in dict.fromkeys(classes) if one.declared())
+
+
+def all_options() -> dict[str, Option]:
+    """Every option of a request by name, with the analyses' own."""
+    sections: tuple[type[Options], ...] = (Spec, *option_classes())
+    return {name: one for section in sections for name, one in section.declared().items()}
 
 
 def needs_for(analysis: Analysis, spec: Spec) -> Needs | None:

@@ -172,7 +172,11 @@ def _restore(model: FairClassifier, document: Mapping[str, Any]) -> None:
     classes = label_array([negative, positive] if positive_last else [positive, negative])
     seen = {column["name"]: Seen.from_state(column["seen"]) for column in document["columns"] if "seen" in column}
     withheld, allowed = ([*map(Finding.from_state, _typed(document[key], list))] for key in ("withheld", "proxies"))
-    schema = Schema(kinds, _typed(document["columns_named"], bool))
+    formats = {column["name"]: _typed(column["format"], str) for column in document["columns"] if "format" in column}
+    # Format 1 has one list of markers for every column.
+    everywhere = _typed(document["training"], dict).get("missing", []) if document["format"] == 1 else []
+    markers = {column["name"]: list(map(str, column.get("missing", everywhere))) for column in document["columns"]}
+    schema = Schema(kinds, _typed(document["columns_named"], bool), formats, {k: v for k, v in markers.items() if v})
     model._remember(schema, Labels(classes, int(positive_last)), seen, withheld, allowed)
     model.gap_, model.held_out_gap_ = (
         None if document[key] is None else float(document[key]) for key in ("gap", "held_out_gap")
@@ -206,7 +210,8 @@ def _parameters(model: FairClassifier) -> dict[str, Any]:
 
 def _column(model: FairClassifier, name: str) -> dict[str, Any]:
     seen = {"seen": plain(model._seen[name])} if name in model._seen else {}
-    return {"name": name, "kind": model._all_columns.kinds[name], **seen}
+    read = {"format": model._all_columns.formats.get(name), "missing": model._all_columns.missing.get(name)}
+    return {"name": name, "kind": model._all_columns.kinds[name], **{k: v for k, v in read.items() if v}, **seen}
 
 
 def _metric(held: Any) -> Any:

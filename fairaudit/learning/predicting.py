@@ -50,10 +50,8 @@ class Predictor(LearnerContract):
             raise InputError(
                 f"A {type(self).__name__} model cannot be written as SQL. Rules, trees and regressions can."
             )
-        missing = self.training_.get("missing", ())
-        markers = missing if isinstance(missing, Mapping) else dict.fromkeys(self.schema_.kinds, missing)
         pools = {finding.column: finding for finding in self.withheld_ if not finding.whole}
-        condition = self.sql(Sql(self.schema_.kinds, pools, markers))
+        condition = self.sql(Sql(self.schema_.kinds, pools, self.schema_.missing))
         return Sql.case([(condition, Sql.literal(self.positive_))], Sql.literal(self.negative_))
 
     def count_inputs(self, X: Any) -> InputCounts:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from fairaudit.core.people import People
@@ -77,8 +78,10 @@ class Study(Audit):
         spec: Spec,
         provenance: Provenance,
         columns: Mapping[str, pd.Series] | None = None,
+        entries: Any = None,
     ) -> None:
         setup = results.setup
+        self._in_order = np.argsort(np.repeat(entries, people.totals.people), kind="stable")
         analyses, failures = analyze_featured(results, spec, columns or {})
         self._part = describe_study(results, analyses.get("proxies"))
         self._part["findings"] = study_findings(self._part, setup.settings.confidence)
@@ -138,7 +141,9 @@ class Study(Audit):
     @property
     def predictions(self) -> pd.DataFrame:
         """Each candidate's out-of-fold decisions, where 1 is positive. It has a row for each person, in order."""
-        return pd.DataFrame({trial.name: trial.evaluation.decisions.predicted for trial in self._results.trials})
+        return pd.DataFrame(
+            {trial.name: trial.evaluation.decisions.predicted[self._in_order] for trial in self._results.trials}
+        )
 
     def model(self, name: str = "best trade-off") -> FairClassifier:
         """A pick by its role, or any candidate by its name, fitted on all rows. ``save_model`` writes it."""

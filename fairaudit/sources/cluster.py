@@ -1,27 +1,20 @@
-"""Work on a Dask cluster: connecting to one, and counting Dask collections where their partitions are."""
+"""Work on a Dask cluster."""
 
+import logging
+import threading
+import time
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
 from typing import Any, TypeVar
 
-import pandas as pd
-
-from fairaudit.columns.roles import Key
-from fairaudit.core.counts import Counts
-from fairaudit.core.totals import as_numbers
-from fairaudit.errors import FairauditError, InputError
-from fairaudit.sources import tally as tallies
-from fairaudit.sources.tally import Cutoffs, Grids, Tally, add_up, cell_ranges, count_bounded
+from fairaudit.errors import FairauditError, InputError, opt
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 120
-
-_PARTITIONS_A_BATCH = 256
 
 
 def is_dask(data: object) -> bool:
@@ -35,7 +28,7 @@ def connect(address: str) -> Iterator[Any]:
         import distributed
     except ImportError as error:
         raise InputError(
-            "--scheduler (scheduler=) needs Dask. Install fairaudit again with its dask extra, as in "
+            f"{opt('scheduler')} needs Dask. Install fairaudit again with its dask extra, as in "
             "pip install '.[dask]' in its folder."
         ) from error
     import joblib
@@ -45,7 +38,7 @@ def connect(address: str) -> Iterator[Any]:
     except (OSError, ValueError) as error:
         raise InputError(
             f"No Dask scheduler answers at {address!r}. Start one with `dask scheduler`, and give its address "
-            "to --scheduler (scheduler=), as in tcp://127.0.0.1:8786."
+            f"to {opt('scheduler')}, as in tcp://127.0.0.1:8786."
         ) from error
     with client:
         try:
@@ -55,12 +48,47 @@ def connect(address: str) -> Iterator[Any]:
                 f"The scheduler at {address} has no workers. Start some with `dask worker {address}`."
             ) from error
         try:
-            with joblib.parallel_config(backend="dask"):
+            with joblib.parallel_config(backend="dask"), _watching(client, address):
                 yield client
         except distributed.KilledWorker as error:
             raise FairauditError(
                 "One task ended every worker that tried it. Give the workers more memory, and see their logs."
             ) from error
+
+
+@contextmanager
+def _watching(client: Any, address: str) -> Iterator[None]:
+    """Dask waits for ever for a worker. Say when the last one is lost, and stop the work if none comes back."""
+    done, gave_up = threading.Event(), threading.Event()
+
+    def watch() -> None:
+        lost_at = None
+        while not done.wait(min(1, WORKER_SECONDS / 4)):
+            if not gave_up.is_set() and client.nthreads():
+                lost_at = None
+            elif lost_at is None:
+                lost_at = time.monotonic()
+                logging.getLogger("fairaudit").warning("No worker is left. Waiting %d s for one.", WORKER_SECONDS)
+            elif time.monotonic() - lost_at > WORKER_SECONDS:
+                gave_up.set()
+                client.cancel([Future(key, client) for key in list(client.futures)])
+
+    from asyncio import CancelledError
+
+    from distributed import Future
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    except (Exception, CancelledError):
+        if not gave_up.is_set():
+            raise
+    finally:
+        done.set()
+        watcher.join(1)
+    if gave_up.is_set():
+        raise FairauditError(f"The scheduler at {address} lost its last worker. See the workers' logs, and start more.")
 
 
 def map_in_order(client: Any, function: Callable[[T], R], tasks: Sequence[T]) -> Iterator[R]:
@@ -71,56 +99,3 @@ def map_in_order(client: Any, function: Callable[[T], R], tasks: Sequence[T]) ->
             yield futures.popleft().result()
     finally:
         client.cancel(list(futures))
-
-
-def count_partitions(columns: Mapping[Key, Any], weight: Any, count: Any, cutoffs: Cutoffs) -> tuple[Counts, list[str]]:
-    """Count Dask Series of one DataFrame, each partition where it lies. Also return notes for the report."""
-    import dask
-
-    keys = list(columns)
-    series = [*columns.values(), weight, count]
-    given = [column for column in series if column is not None]
-    if not all(map(is_dask, given)) or len({column.npartitions for column in given}) > 1:
-        raise InputError("With Dask, every input must be a column of the same Dask DataFrame.")
-    # Unoptimised, the columns share the tasks that read their DataFrame.
-    nothing = [None] * given[0].npartitions
-    split = [nothing if column is None else column.to_delayed(optimize_graph=False) for column in series]
-    partitions = list(zip(*split, strict=True))
-
-    def one_pass(grids: Grids) -> Tally:
-        def each() -> Iterator[Tally]:
-            count_one = dask.delayed(partial(_tally, keys, grids))
-            for start in range(0, len(partitions), _PARTITIONS_A_BATCH):
-                batch = partitions[start : start + _PARTITIONS_A_BATCH]
-                yield from dask.compute(*(count_one(*partition) for partition in batch))
-
-        return add_up(each())
-
-    sample = None
-    if any(key.role == "score" for key in keys) and len(given[0]) > tallies.EXACT_ROWS:
-        sample = dask.delayed(partial(_start, keys))(*partitions[0][:-2]).compute()
-    return count_bounded(keys, one_pass, sample, cutoffs)
-
-
-def _start(keys: list[Key], *columns: pd.Series) -> dict[Key, pd.Series]:
-    return _with_numbers(keys, [column.iloc[: tallies.SAMPLE_ROWS] for column in columns])
-
-
-def _with_numbers(keys: list[Key], columns: Sequence[pd.Series]) -> dict[Key, pd.Series]:
-    return {
-        key: pd.Series(as_numbers(column), column.index, name=key.name) if tallies.is_number(key) else column
-        for key, column in zip(keys, columns, strict=True)
-    }
-
-
-def _tally(keys: list[Key], grids: Grids, *parts: pd.Series | None) -> Tally:
-    *given, weight, count = parts
-    present = [part for part in parts if part is not None]
-    if not all(part.index.equals(present[0].index) for part in present):
-        raise InputError("The Dask inputs do not have the same rows. Take them all from one DataFrame.")
-    columns, ranges = _with_numbers(keys, given), {}
-    for key, grid in grids.items():
-        values = columns[key].to_numpy()
-        columns[key] = pd.Series(grid.cells(values), columns[key].index, name=key.name)
-        ranges[key] = cell_ranges(pd.DataFrame({"low": values, "high": values}, columns[key].to_numpy()))
-    return Tally(Counts.of(columns, weight, count), ranges)

@@ -1,8 +1,9 @@
-"""Write a table as CSV in which no text can run as a formula."""
+"""Write tables as CSV in which no text can run as a formula."""
 
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -10,38 +11,54 @@ import pandas as pd
 
 from fairaudit.columns.codes import categorical, factorize
 from fairaudit.errors import FairauditError
-from fairaudit.sources.engine import database
+from fairaudit.sources.engine import database, interruptibly
 from fairaudit.sources.paths import Scratch
 from fairaudit.sources.writing import StrPath, write_whole
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\n]")
-_SIGNED_NUMBER = re.compile(r"\s*[+-](\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*")
+_FORMULA = r"\s*[=+\-@＝＋－＠]|[\t\n]"
+_SIGNED_NUMBER = r"\s*[+-](\d+[.,]?\d*|[.,]\d+)([eE][+-]?\d+)?\s*"
+_SUSPECT = re.compile(r"[\0\n][\s]*[=+\-@＝＋－＠]|\0[\t\n]|\r")
 
 
-def write_csv(frame: pd.DataFrame, path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
-    """Write a table without its index; "-" is standard output. No text in it can run as a formula."""
-    header = pd.DataFrame(columns=[_inert(str(name)) for name in frame]).to_csv(index=False, lineterminator="\n")
-    cells, body = pd.DataFrame({f"c{i}": _cells(column) for i, (_, column) in enumerate(frame.items())}), Scratch()
-    try:
-        with database() as connection:
-            connection.from_df(cells).write_csv(str(body.path), header=False, use_tmp_file=False)
-    except duckdb.IOException as error:
-        raise FairauditError("Cannot keep a working copy of the table. Set TMPDIR to another disk.") from error
-    content = header.encode("utf-8", "replace") + body.path.read_bytes()
-    if path == "-":
-        sys.stdout.write(content.decode())
-    else:
-        write_whole({Path(path): content}, inputs)
+def write_csv(batches: Iterable[pd.DataFrame], path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+    """Write the parts of a table without their index; "-" is standard output. An error leaves nothing written."""
+    if path != "-":
+        write_whole({Path(path): _blocks(batches)}, inputs)
+        return
+    whole = Scratch.of(_blocks(batches), "the table")
+    with whole.path.open(encoding="utf-8", newline="") as file:
+        while text := file.read(1 << 20):
+            sys.stdout.write(text)
 
 
-def _cells(column: pd.Series) -> pd.Categorical:
-    """Each distinct value is written out once. Python objects would reach DuckDB one by one."""
+def _blocks(batches: Iterable[pd.DataFrame]) -> Iterator[bytes]:
+    body = Scratch()
+    for number, frame in enumerate(batches):
+        if not number:
+            header = pd.DataFrame(columns=[_inert(str(name)) for name in frame])
+            yield header.to_csv(index=False, lineterminator="\n").encode("utf-8", "replace")
+        cells = pd.DataFrame({f"c{i}": _cells(column) for i, (_, column) in enumerate(frame.items())}, copy=False)
+        try:
+            with database() as connection:
+                relation = connection.from_df(cells)
+                interruptibly(connection, partial(relation.write_csv, str(body.path), header=False, use_tmp_file=False))
+        except duckdb.IOException as error:
+            raise FairauditError("Cannot keep a working copy of the table. Set TMPDIR to another disk.") from error
+        yield body.path.read_bytes()
+
+
+def _cells(column: pd.Series) -> pd.Series:
+    """Each distinct text is made safe once, and reaches DuckDB once."""
+    if column.dtype.kind in "iuf":
+        return column.reset_index(drop=True)
     codes, values = factorize(column)
-    texts = [_inert(value) if isinstance(value, str) else str(value) for value in values.tolist()]
-    return categorical([*texts, ""], codes)
+    texts = list(map(str, values.tolist()))
+    if _SUSPECT.search("\0".join(["", *texts])):
+        texts = list(map(_inert, texts))
+    return pd.Series(categorical([*texts, ""], codes))
 
 
 def _inert(text: str) -> str:
     """A leading apostrophe makes a spreadsheet show the text. A bare carriage return would start a row."""
     text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+    return f"'{text}" if re.match(_FORMULA, text) and not re.fullmatch(_SIGNED_NUMBER, text) else text

@@ -1,18 +1,25 @@
 """DuckDB, set up to read local files in bounded memory. Users' text reaches it only as bound parameters."""
 
 import os
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import duckdb
+import pandas as pd
 
+T = TypeVar("T")
 Connection = duckdb.DuckDBPyConnection
 
 # Each thread holds its own read buffers and hash table, so this also bounds memory on a large machine.
 _MOST_THREADS = 8
+
+# A vector is 2,048 rows.
+_VECTORS_A_BATCH = 50
 
 #: Far more than counting groups needs. It stops a count by an identifier that the first rows did not show.
 MEMORY_LIMIT = "4GB"
@@ -57,11 +64,47 @@ def database() -> Iterator[Connection]:
     """A connection for this thread alone."""
     with _instance(os.getpid()).cursor() as connection:
         connection.execute("SET enable_progress_bar = false")
+        yield connection
+
+
+def interruptibly(connection: Connection, query: Callable[[], T]) -> T:
+    """Run a query on another thread. DuckDB looks for Ctrl-C only between tasks, and one task can be a whole file."""
+    outcome: Future[T] = Future()
+
+    def work() -> None:
         try:
-            yield connection
-        except RuntimeError as error:
-            # DuckDB reports Ctrl-C as "Query interrupted", and its threads go on until they are told.
-            if isinstance(error.__cause__ or error.__context__, KeyboardInterrupt):
-                connection.interrupt()
-                raise KeyboardInterrupt from None
-            raise
+            outcome.set_result(query())
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, daemon=True).start()
+    try:
+        # Windows delivers Ctrl-C only between waits.
+        while not wait([outcome], 0.2).done:
+            pass
+    except KeyboardInterrupt:
+        connection.interrupt()
+        wait([outcome], 0.5)
+        raise
+    return outcome.result()
+
+
+def enumeration(connection: Connection, column: str, texts: list[str]) -> str:
+    """SQL for a column as one of these texts, or NULL. An enumeration is quicker to group and to fetch than text."""
+    connection.execute(f"CREATE OR REPLACE TEMP TYPE kind_{column} AS ENUM (SELECT unnest(?))", [texts])
+    return f"TRY_CAST({column} AS kind_{column})"
+
+
+def in_batches(connection: Connection) -> Iterator[dict[str, pd.Series]]:
+    """The columns of the last query's result, in at least one batch. Text is categorical, so each is held once."""
+    first = True
+    while len(batch := connection.fetch_df_chunk(_VECTORS_A_BATCH)) or first:
+        yield {name: _as_categories(column) if column.dtype.kind == "O" else column for name, column in batch.items()}
+        if batch.empty:
+            return
+        first = False
+
+
+def _as_categories(column: pd.Series) -> pd.Series:
+    codes, values = pd.factorize(column)
+    return pd.Series(pd.Categorical.from_codes(codes, pd.Index(values.tolist(), dtype=object), validate=False))

@@ -1,97 +1,114 @@
-"""Whole columns out of DuckDB, without making a Python string for every cell of a large file."""
+"""Rows out of DuckDB, without making a Python string for every cell of a large file."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from fairaudit.columns.spelling import as_text
-from fairaudit.sources.cells import looks_numeric
-from fairaudit.sources.engine import Connection, Parameters
-from fairaudit.sources.formats import Reader
-from fairaudit.sources.numbers import LARGEST, plain_number_sql
+from fairaudit.columns.codes import categorical, factorize, stacked
+from fairaudit.columns.numbers import looks_numeric
+from fairaudit.columns.roles import Key
+from fairaudit.columns.spelling import fold, trim
+from fairaudit.columns.unknowns import is_no_number
+from fairaudit.sources.engine import Parameters, database, enumeration, in_batches
+from fairaudit.sources.scan import Scan
+from fairaudit.sources.source import Columns
 
 #: In a file of more rows than this, these first rows show what each column is likely to hold.
-FIRST_ROWS = 1_000
-_FEW_TEXTS = 32
+FIRST_ROWS = 2_000
+_FEW_TEXTS = 200
 
 
-def fetch_columns(
-    connection: Connection, readers: Sequence[Reader], names: Sequence[str], text: Collection[str]
-) -> dict[str, pd.Series]:
-    """Each column of all the files, as stored or as text. One not in `text` may come as the numbers it plainly is."""
-    files = [_File(connection, reader, names) for reader in readers]
-    numbers = set.intersection(*(file.likely_numbers() for file in files)) - set(text)
-    parts = [file.fetch(names, numbers) for file in files]
-    if irregular := [name for name in names if any(name not in part for part in parts)]:
-        parts = [part | file.fetch(irregular, ()) for part, file in zip(parts, files, strict=True)]
-    return {name: _join([part.pop(name) for part in parts], readers[0].options.decimal) for name in names}
+def fetch_rows(scans: Sequence[Scan], as_text: Collection[str], limit: int | None = None) -> Columns:
+    """Each column of all the files. A feature that holds only numbers and markers comes as numbers."""
+    starts = [_start(scan) if limit is None else {} for scan in scans]
+    keys = list(scans[0].positions)
+    likely = {
+        key
+        for key in keys
+        if key.role == "feature" and key.name not in as_text and all(_holds_numbers(start.get(key)) for start in starts)
+    }
+    parts = [list(_batches(scan, start, likely, limit)) for scan, start in zip(scans, starts, strict=True)]
+    joined = [{key: _joined(key, batches) for key in keys} for batches in parts]
+    # A word or a leading zero further down may make it a column of codes, which must keep their spelling.
+    if worded := [key for key in likely if any(_has_words(part[key][1]) for part in joined)]:
+        for scan, part in zip(scans, joined, strict=True):
+            again = list(_batches(replace(scan, positions={key: scan.positions[key] for key in worded}), {}, (), limit))
+            part |= {key: _joined(key, again) for key in worded}
+    return {
+        key: stacked([_column(s, key, *part.pop(key)) for s, part in zip(scans, joined, strict=True)]) for key in keys
+    }
 
 
-class _File:
-    """`start` has the distinct texts of each column's first rows. They only choose how it is fetched."""
-
-    def __init__(self, connection: Connection, reader: Reader, names: Sequence[str]) -> None:
-        self.connection, self.reader = connection, reader
-        self.positions = {name: reader.position(connection, name) for name in names}
-        reader.drop_blank_rows(connection)
-        self.start: dict[str, list[str]] = {}
-        if reader.estimate_rows() > FIRST_ROWS:
-            first = zip(names, self._query(names, (), {}, f"LIMIT {FIRST_ROWS}").values(), strict=True)
-            self.start = {name: cells.dropna().unique().tolist() for name, cells in first if cells.dtype.kind == "O"}
-
-    def likely_numbers(self) -> set[str]:
-        return {name for name, texts in self.start.items() if all(looks_numeric(str(text)) for text in texts[:20])}
-
-    def fetch(self, names: Sequence[str], numbers: Collection[str]) -> dict[str, pd.Series]:
-        """The columns, less any of `numbers` that holds something else. Common texts travel as codes."""
-        worded = {name: self.start.get(name, []) for name in names if name not in numbers}
-        expected = {name: texts for name, texts in worded.items() if 0 < len(texts) <= _FEW_TEXTS}
-        rows, columns = self._query(names, numbers, expected), {}
-        for i, name in enumerate(names):
-            column = rows.pop(f"v{i}")
-            if name in expected:
-                late, texts = pd.factorize(rows.pop(f"rest{i}"))
-                codes = np.where(late < 0, column, late + len(expected[name]))
-                column = pd.Series(pd.Categorical.from_codes(codes, pd.Index([*expected[name], *texts], dtype=object)))
-            if name not in numbers or not np.isinf(column).any():
-                columns[name] = column
-        return columns
-
-    def _query(
-        self, names: Sequence[str], numbers: Collection[str], expected: dict[str, list[str]], limit: str = ""
-    ) -> dict[str, pd.Series]:
-        """A cell of `numbers` that is a word or a code such as 01 comes as infinity."""
-
-        def query() -> dict[str, pd.Series]:
-            parameters, read, checked = Parameters(), ["*"], []
-            for i, name in enumerate(names):
-                if name in numbers:
-                    read.append(f"{plain_number_sql(f'v{i}', self.reader.options.decimal)} AS n{i}")
-                    plain = rf"abs(n{i}) < {LARGEST} AND NOT regexp_matches(v{i}, '^\D*0\d')"
-                    checked.append(f"CASE WHEN {plain} THEN n{i} WHEN v{i} IS NOT NULL THEN 'inf' END AS v{i}")
-                elif name in expected:
-                    read.append(f"list_position({parameters.bind(expected[name])}, v{i}) AS n{i}")
-                    checked += [
-                        f"coalesce(n{i}, 0) - 1 AS v{i}",
-                        f"CASE WHEN n{i} IS NULL THEN file.v{i} END AS rest{i}",
-                    ]
-                else:
-                    checked.append(f"v{i}")
-            rows = self.reader.select(parameters, [self.positions[name] for name in names])
-            sql = f"SELECT {', '.join(checked)} FROM (SELECT {', '.join(read)} FROM {rows} {limit}) AS file"
-            return dict(self.connection.execute(sql, parameters.values).df().items())
-
-        return self.reader.run(self.connection, query)
+def fetch_batches(scan: Scan) -> Iterator[Columns]:
+    """The rows a part at a time. No type is inferred, since one part might then differ from the next."""
+    with closing(_batches(scan, _start(scan), (), None)) as batches:
+        for batch in batches:
+            yield {key: _column(scan, key, *cells) for key, cells in batch.items()}
 
 
-def _join(parts: list[pd.Series], decimal: str | None) -> pd.Series:
-    """One column from every file's. If any file stores it as text, all become text."""
+Cells = tuple[pd.Series, pd.Series | None]
 
-    def written(value: object) -> str:
-        return as_text(value).replace(".", decimal or ".") if not isinstance(value, str) else value
 
-    parts = [part for part in parts if len(part)] or parts[:1]
-    if len({part.dtype.kind in "iuf" for part in parts}) > 1:
-        parts = [part.astype(object).map(written, na_action="ignore").astype(object) for part in parts]
-    return pd.concat(parts, ignore_index=True)
+def _column(scan: Scan, key: Key, values: pd.Series, others: pd.Series | None) -> pd.Series:
+    return values if others is None else scan.whole(key, values, others)
+
+
+def _joined(key: Key, batches: list[dict[Key, Cells]]) -> Cells:
+    values, others = zip(*(batch.pop(key) for batch in batches), strict=True)
+    return stacked(values), None if others[0] is None else stacked(others)
+
+
+def _start(scan: Scan) -> dict[Key, list[str]]:
+    """The distinct texts in the first rows of each column of text. They only choose how it is fetched."""
+    if scan.piece.reader.estimate_rows() <= FIRST_ROWS:
+        return {}
+    [first] = _batches(scan, {}, (), FIRST_ROWS)
+    return {key: cells.cat.categories.tolist() for key, (cells, _) in first.items() if cells.dtype == "category"}
+
+
+def _holds_numbers(texts: list[str] | None) -> bool:
+    """Few values travel as cheaply as codes."""
+    many = texts is not None and len(texts) > _FEW_TEXTS
+    return many and all(looks_numeric(trim(text)) or is_no_number(fold(text)) for text in (texts or [])[:20])
+
+
+def _has_words(others: pd.Series | None) -> bool:
+    texts = [] if others is None else factorize(others)[1].tolist()
+    return not all(not fold(text) or is_no_number(fold(text)) for text in texts)
+
+
+def _batches(
+    scan: Scan, start: Mapping[Key, list[str]], likely: Collection[Key], limit: int | None
+) -> Generator[dict[Key, Cells], None, None]:
+    """Each column's values and, for numbers, the cells that were set aside. Common texts travel as codes."""
+    numbers = {*likely, *(key for key in scan.positions if key.is_number)}
+    expected = {key: texts for key, texts in start.items() if key not in numbers and 0 < len(texts) <= _FEW_TEXTS}
+    parameters, columns, reader = Parameters(), [], scan.piece.reader
+    with database() as connection:
+        for slot, key in enumerate(scan.positions):
+            if key in expected:
+                code = enumeration(connection, f"x{slot}", expected[key])
+                late = f"CASE WHEN {code} IS NULL THEN x{slot} END"
+                columns.append(f"coalesce(CAST(enum_code({code}) AS SMALLINT), -1) AS v{slot}, {late} AS late{slot}")
+            else:
+                columns.append(f"x{slot} AS v{slot}{f', t{slot}' * (key in numbers)}")
+        sql = f"SELECT {', '.join(columns)} FROM {scan.sql(parameters, numbers, limit)}"
+        reader.run(connection, lambda: connection.execute(sql, parameters.values))
+        batches = in_batches(connection)
+        while batch := reader.run(connection, partial(next, batches, None)):
+            yield {
+                key: (_decoded(batch, slot, expected.get(key)), batch.get(f"t{slot}"))
+                for slot, key in enumerate(scan.positions)
+            }
+
+
+def _decoded(batch: Mapping[str, pd.Series], slot: int, expected: list[str] | None) -> pd.Series:
+    if expected is None:
+        return batch[f"v{slot}"]
+    late = batch[f"late{slot}"].cat
+    codes = np.where(late.codes < 0, batch[f"v{slot}"], late.codes.astype(np.int64) + len(expected))
+    return pd.Series(categorical([*expected, *late.categories], codes))

@@ -76,8 +76,10 @@ class Grid:
     def cells(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         start, origin, width, cells = map(np.array, zip(*self.stretches, strict=True))
         i = np.searchsorted(start, values, side="right") - 1
-        within = np.floor((values - origin[i]) / width[i] * cells[i])
-        return np.asarray(i * 2.0 * FINEST + within + np.searchsorted(self.edges, values, side="right"))
+        with np.errstate(invalid="ignore"):
+            within = np.floor((values - origin[i]) / width[i] * cells[i])
+        found = i * 2.0 * FINEST + within + np.searchsorted(self.edges, values, side="right")
+        return np.where(np.isinf(values), values, found)
 
     def sql(self, column: str, parameters: Parameters) -> str:
         """`cells` as SQL: a binary search for the stretch, then arithmetic. NULL stays NULL."""
@@ -91,7 +93,8 @@ class Grid:
             return f"{low * 2 * FINEST} + floor(({column} - {origin}) / {width} * {cells})"
 
         passed = (f"CAST({column} >= {parameters.bind(edge)} AS DOUBLE)" for edge in self.edges)
-        return " + ".join([search(0, len(self.stretches)), *passed])
+        cell = " + ".join([search(0, len(self.stretches)), *passed])
+        return f"CASE WHEN isinf({column}) THEN {column} ELSE {cell} END"
 
 
 def crowded_share(cells: int) -> float:

@@ -3,20 +3,24 @@
 import glob
 import hashlib
 import os
-import shutil
 import sys
 import tempfile
 import threading
 import weakref
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 from urllib.parse import unquote
 
 from fairaudit.errors import FairauditError, InputError
 from fairaudit.wording import quoted
 
-_TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods"}
+_TABLE_SUFFIXES = {
+    *(".csv", ".tsv", ".parquet", ".pq", ".jsonl", ".ndjson", ".xlsx", ".xlsm", ".xls", ".ods"),
+    *(".feather", ".arrow", ".dta", ".sav", ".zsav", ".sas7bdat", ".xpt"),
+}
 _HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -29,18 +33,53 @@ class Scratch:
         self.path = Path(name)
         weakref.finalize(self, self.path.unlink, missing_ok=True)
 
+    @classmethod
+    def of(cls, blocks: Iterable[bytes], name: str) -> "Scratch":
+        """A working copy of something that messages call ``name``."""
+        copy = cls()
+        with copy.path.open("wb", buffering=0) as file:
+            for block in blocks:
+                try:
+                    while block:
+                        block = block[file.write(block) :]
+                except OSError as error:
+                    raise FairauditError(
+                        f"Cannot keep a working copy of {name}: {error.strerror}. Set TMPDIR to another disk."
+                    ) from error
+        return copy
+
 
 @dataclass(frozen=True)
-class Source:
+class File:
     """One file. `name` is what messages call it, and `constants` are the columns in its folders' names."""
 
     path: Path
     name: str
     constants: dict[str, str | None] = field(default_factory=dict)
     spool: Scratch | None = None
+    stamp: tuple[int, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "stamp", _stamp(self.path))
+
+    def require_unchanged(self) -> None:
+        """Otherwise the report would give one version's hash and another's verdict."""
+        if _stamp(self.path) != self.stamp:
+            raise InputError(f"{self.name} changed while it was being read. Run again once it is complete.")
+
+    def copied_to(self, copy: Scratch) -> "File":
+        return replace(self, path=copy.path, spool=copy)
 
 
-def find_sources(where: str) -> tuple[list[Source], list[str]]:
+def _stamp(path: Path) -> tuple[int, ...]:
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def find_files(where: str) -> tuple[list[File], list[str]]:
     """Return the files in order of name, and a note of any in a folder that are not read."""
     if where == "-":
         if sys.stdin is None or sys.stdin.isatty():
@@ -51,7 +90,7 @@ def find_sources(where: str) -> tuple[list[Source], list[str]]:
         if where and path.is_dir():
             return _in_folder(path)
         if path.is_file():
-            return [Source(path.absolute(), path.name)], []
+            return [File(path.absolute(), path.name)], []
         if where and path.exists():
             with path.open("rb") as pipe:
                 return [_spool(pipe, where)], []
@@ -60,35 +99,34 @@ def find_sources(where: str) -> tuple[list[Source], list[str]]:
     return _matching(path, where), []
 
 
-def _spool(stream: IO[bytes], name: str) -> Source:
+def _spool(stream: IO[bytes], name: str) -> File:
     """A pipe can be read only once, so it is kept on disk."""
-    spool = Scratch()
-    try:
-        with spool.path.open("wb") as file:
-            shutil.copyfileobj(stream, file, 1 << 20)
-    except OSError as error:
-        raise no_room(name, error) from error
-    return Source(spool.path, name, spool=spool)
+    spool = Scratch.of(blocks_of(stream), name)
+    return File(spool.path, name, spool=spool)
 
 
-def no_room(name: str, error: OSError) -> FairauditError:
-    return FairauditError(f"Cannot keep a working copy of {name}: {error.strerror}. Set TMPDIR to another disk.")
+def blocks_of(stream: Any, size: int = 1 << 20) -> Iterator[bytes]:
+    return iter(partial(stream.read, size), b"")
 
 
-def _is_bookkeeping(name: str) -> bool:
+def is_table(name: str) -> bool:
+    return Path(name.lower().removesuffix(".gz")).suffix in _TABLE_SUFFIXES
+
+
+def is_bookkeeping(name: str) -> bool:
     """Hidden files, Spark's and Arrow's markers, and Excel's lock files."""
     return name.startswith((".", "_", "~$")) and "=" not in name
 
 
-def _in_folder(folder: Path) -> tuple[list[Source], list[str]]:
+def _in_folder(folder: Path) -> tuple[list[File], list[str]]:
     def refuse(error: OSError) -> None:
         raise error
 
     files: list[Path] = []
     for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
-        folders[:] = [name for name in folders if not _is_bookkeeping(name)]
-        files += [Path(parent, name) for name in names if not _is_bookkeeping(name)]
-    tables = {file for file in files if Path(file.name.lower().removesuffix(".gz")).suffix in _TABLE_SUFFIXES}
+        folders[:] = [name for name in folders if not is_bookkeeping(name)]
+        files += [Path(parent, name) for name in names if not is_bookkeeping(name)]
+    tables = {file for file in files if is_table(file.name)}
     if not tables:
         raise InputError(
             f"The folder {str(folder)!r} holds no CSV, TSV, Parquet, JSON Lines or workbook file. "
@@ -99,7 +137,7 @@ def _in_folder(folder: Path) -> tuple[list[Source], list[str]]:
     return [_below(folder, file) for file in sorted(tables)], notes
 
 
-def _matching(pattern: Path, where: str) -> list[Source]:
+def _matching(pattern: Path, where: str) -> list[File]:
     if "://" in where:
         raise InputError(f"{where!r} is an address. Download the file, and give its path.")
     fixed = next((i for i, part in enumerate(pattern.parts) if set(part) & set("*?[")), None)
@@ -112,12 +150,12 @@ def _matching(pattern: Path, where: str) -> list[Source]:
     return [_below(Path(*pattern.parts[:fixed]), file) for file in files]
 
 
-def _below(root: Path, file: Path) -> Source:
+def _below(root: Path, file: Path) -> File:
     """Spark, Arrow and DuckDB keep a partition's columns in folder names such as `state=Ohio`."""
     relative = file.relative_to(root)
     pairs = (folder.partition("=") for folder in relative.parts[:-1] if "=" in folder)
     constants = {unquote(key): None if value == _HIVE_NULL else unquote(value) for key, _, value in pairs}
-    return Source(file.absolute(), relative.as_posix(), constants)
+    return File(file.absolute(), relative.as_posix(), constants)
 
 
 class Digest:
@@ -126,19 +164,19 @@ class Digest:
     Several files give the SHA-256 of their hexadecimal digests in order, each followed by a line feed.
     """
 
-    def __init__(self, sources: list[Source]) -> None:
+    def __init__(self, files: list[File]) -> None:
         self._digests: list[str] = []
         self._failure: InputError | None = None
-        self._thread = threading.Thread(target=self._hash, args=(sources,), daemon=True)
+        self._thread = threading.Thread(target=self._hash, args=(files,), daemon=True)
         self._thread.start()
 
-    def _hash(self, sources: list[Source]) -> None:
-        for source in sources:
+    def _hash(self, files: list[File]) -> None:
+        for one in files:
             try:
-                with source.path.open("rb") as file:
+                with one.path.open("rb") as file:
                     self._digests.append(hashlib.file_digest(file, "sha256").hexdigest())
             except OSError as error:
-                self._failure = InputError(f"Cannot read {source.name}: {error.strerror}.")
+                self._failure = InputError(f"Cannot read {one.name}: {error.strerror}.")
 
     def result(self) -> str:
         self._thread.join()

@@ -1,139 +1,97 @@
-"""The columns of one piece of a file as SQL: raw keys, and numbers that are checked as they stream."""
+"""The columns of one piece of a file as SQL. It reads only the numbers that are plain, and sets the rest aside."""
 
-import math
-import re
-from collections.abc import Callable
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import Literal, TypeVar
 
-import duckdb
+import numpy as np
 import pandas as pd
 
+from fairaudit.columns.dates import TIME_OF_DAY
+from fairaudit.columns.numbers import (
+    AMBIGUOUS_POINT,
+    LARGEST,
+    evident_decimal,
+    read_numbers,
+    refuse_beside_percentages,
+    widened,
+    with_words,
+)
 from fairaudit.columns.roles import Key
-from fairaudit.errors import InputError
-from fairaudit.sources.cells import quote, trim
-from fairaudit.sources.engine import Connection, Parameters
-from fairaudit.sources.formats import Piece
-from fairaudit.sources.formats.base import trimmed_sql
-from fairaudit.sources.numbers import LARGEST, not_a_number, number_sql, parse_numbers
-from fairaudit.sources.tally import is_number
-
-T = TypeVar("T")
-
-#: A weight may be up to so many units.
-HEADROOM = 1024.0
-
-_MOST_PEOPLE = 1e12
-_SIGNAL = re.compile(r"bad cell (\d+) '([0-9A-F]*)'")
-
-
-class HeavyWeight(Exception):
-    """A weight is too large for the unit, which came from the first rows. Count again with a larger one."""
-
-
-class _BadCell(Exception):
-    """The arguments are the column's slot in the query, and the cell's text."""
+from fairaudit.sources.engine import Parameters
+from fairaudit.sources.formats.base import Piece
 
 
 @dataclass(frozen=True)
 class Scan:
-    """`positions` has the file's column for each key, then for the `amount` if there is one.
-
-    `marks` are the thresholds of the scores, and `unit` is a power of two above the usual weights.
-    """
+    """``positions`` has the file's column for each key. ``decimal`` is the mark that the request names."""
 
     piece: Piece
-    keys: tuple[Key, ...]
-    positions: tuple[int, ...]
-    amount: Literal["weight", "count"] | None = None
-    marks: tuple[float, ...] = ()
-    unit: float | None = None
+    positions: Mapping[Key, int]
+    decimal: str | None = None
 
-    def sample(self, connection: Connection, rows: int) -> pd.DataFrame:
-        """The first rows, with a column for each position."""
+    def sql(self, parameters: Parameters, numbers: Collection[Key], limit: int | None = None) -> str:
+        """A subquery with ``x0``, ``x1``, ... for the keys.
 
-        def fetch() -> pd.DataFrame:
-            parameters = Parameters()
-            sql = f"SELECT * FROM {self.sql(connection, parameters)} LIMIT {rows}"
-            return connection.execute(sql, parameters.values).df()
-
-        return self.run(connection, fetch)
-
-    def run(self, connection: Connection, fetch: Callable[[], T]) -> T:
-        """Run a query on `sql`, and turn the first bad cell into an error that names its row."""
-
-        def signalled() -> T:
-            try:
-                return fetch()
-            except duckdb.Error as error:
-                if signal := _SIGNAL.search(str(error)):
-                    raise _BadCell(int(signal[1]), bytes.fromhex(signal[2]).decode()) from None
-                raise
-
-        reader = self.piece.reader
-        try:
-            return reader.run(connection, signalled)
-        except _BadCell as cell:
-            slot, text = cell.args
-        if not text and reader.drop_blank_rows(connection):
-            return self.run(connection, fetch)
-        raise self._complaint(connection, slot, text)
-
-    def _complaint(self, connection: Connection, slot: int, text: str) -> Exception:
-        reader, position = self.piece.reader, self.positions[slot]
-        name, options = reader.labels[position], reader.options
-        decimal = None if reader.number_type(position) else options.decimal
-        [number] = parse_numbers(connection, [text], decimal)
-        is_amount, unknown = slot == len(self.keys), not text or text.lower() in map(str.lower, options.missing)
-        if is_amount and self.unit and not unknown and self.unit * HEADROOM < number < LARGEST:
-            return HeavyWeight()
-        place = reader.locate(connection, position, text)
-        if not is_amount or not (unknown or abs(number) < LARGEST):
-            return not_a_number(name, text, place, options.decimal)
-        found = f"{place} has {quote(text)}" if text else f"it is empty in {place}"
-        if self.amount == "count" and number >= 0 and not unknown:
-            return InputError(
-                f"{quote(name)} counts people, so it must hold whole numbers up to {_MOST_PEOPLE:,.0f}, but "
-                f"{found}. For sampling weights use --weight."
-            )
-        return InputError(f"{quote(name)} must be 0 or more in every row, but {found}. Correct that row.")
-
-    def sql(self, connection: Connection, parameters: Parameters) -> str:
-        """A subquery of `x0`, `x1`, ...: raw keys, and checked numbers. A bad cell stops it at once."""
-        reader = self.piece.reader
-        parsed, checked = [], []
-        for slot, position in enumerate(self.positions):
-            if slot < len(self.keys) and not is_number(self.keys[slot]):
-                checked.append(f"v{slot} AS x{slot}")
-                continue
-            number = f"CAST(v{slot} AS DOUBLE)"
-            if reader.number_type(position) is None:
-                number = number_sql(f"CAST(v{slot} AS VARCHAR)", reader.options.decimal, parameters)
-            elif reader.number_type(position) == "FLOAT" and slot < len(self.keys):
-                # In single precision 0.7 is stored a little below 0.7, yet it meets a threshold of 0.7.
-                for edge in self.keys[slot].cuts or self.marks:
-                    exact = parameters.bind(float(edge))
-                    number = f"CASE WHEN v{slot} = TRY_CAST({exact} AS FLOAT) THEN {exact} ELSE {number} END"
-            parsed.append(f"{number} AS n{slot}")
-            checked.append(f"{self._checked(connection, slot, parameters)} AS x{slot}")
-        rows = reader.select(parameters, self.positions, self.piece.rows)
-        return f"(SELECT {', '.join(checked)} FROM (SELECT {', '.join(['*', *parsed])} FROM {rows}))"
-
-    def _checked(self, connection: Connection, slot: int, parameters: Parameters) -> str:
-        options = self.piece.reader.options
-        number, text = f"n{slot}", trimmed_sql(f"v{slot}", parameters)
-        refuse = f"error('bad cell {slot} ''' || hex({text}) || '''')"
-        markers = [trim(marker).lower() for marker in options.missing]
-        codes = [code for code in parse_numbers(connection, markers, options.decimal) if not math.isnan(code)]
-        coded = " OR ".join(f"{number} = {parameters.bind(float(code))}" for code in codes) or "false"
-        if slot == len(self.keys):
-            if self.amount == "count":
-                fits = f"{number} <= {_MOST_PEOPLE} AND {number} = floor({number})"
+        For a key in ``numbers`` that is the plain number or NULL, and ``t0``, ``t1``, ... has any other cell's text.
+        """
+        reader, parsed, columns = self.piece.reader, ["*"], []
+        for slot, (key, position) in enumerate(self.positions.items()):
+            cell, stored = f"v{slot}", reader.number_type(position)
+            text = f"CAST({cell} AS VARCHAR)"
+            if key.period:
+                columns.append(f"regexp_replace({text}, {parameters.bind(TIME_OF_DAY)}, '') AS x{slot}")
+            elif key not in numbers:
+                columns.append(f"{text if stored and (stored == 'DECIMAL' or key.role == 'copy') else cell} AS x{slot}")
+            elif stored and key.role != "weight":
+                columns.append(f"nullif(CAST({cell} AS DOUBLE), 'nan') AS x{slot}, NULL AS t{slot}")
             else:
-                fits = f"{number} <= {parameters.bind(min((self.unit or LARGEST) * HEADROOM, LARGEST))}"
-            return f"CASE WHEN {number} >= 0 AND {fits} AND NOT ({coded}) THEN {number} ELSE {refuse} END"
-        unknown = f"v{slot} IS NULL OR isnan({number}) OR lower({text}) IN {parameters.bind(['', *markers])}"
-        return (
-            f"CASE WHEN abs({number}) < {LARGEST} AND NOT ({coded}) THEN {number} "
-            f"WHEN {coded} OR {unknown} THEN NULL ELSE {refuse} END"
-        )
+                number, plain = (f"CAST({cell} AS DOUBLE)", []) if stored else self._parse(key, text, parameters)
+                plain.append(f"abs(n{slot}) < {LARGEST}")
+                if key.role == "weight":
+                    plain += [f"n{slot} >= 0", *(f"n{slot} <> {parameters.bind(mark)}" for mark in key.marks)]
+                parsed.append(f"{number} AS n{slot}, coalesce({' AND '.join(plain)}, false) AS plain{slot}")
+                columns.append(f"CASE WHEN plain{slot} THEN n{slot} END AS x{slot}")
+                columns.append(f"CASE WHEN NOT plain{slot} THEN {text} END AS t{slot}")
+        rows = reader.select(parameters, list(self.positions.values()), self.piece.rows)
+        first = "" if limit is None else f" LIMIT {limit}"
+        return f"(SELECT {', '.join(columns)} FROM (SELECT {', '.join(parsed)} FROM {rows}{first}))"
+
+    def stored(self, key: Key, numbers: pd.Series) -> pd.Series:
+        """What ``sql`` gave as doubles, in the precision that the file stores them in."""
+        return numbers.astype(f"f{self.piece.reader.float_size(self.positions[key])}")
+
+    def others(self, key: Key, plain: pd.Series, texts: pd.Series) -> pd.Series:
+        """The cells that were set aside, read with the decimal mark that the ``plain`` ones had."""
+        if not texts.notna().any():
+            return pd.Series(np.full(len(texts), np.nan))
+        reader = self.piece.reader
+        if any(text.rstrip().endswith("%") for text in texts.cat.categories):
+            refuse_beside_percentages(key.name, plain.to_numpy())
+        pointed = reader.number_type(self.positions[key]) or (plain > np.floor(plain)).any()
+        mark = self._mark(key) or ("." if pointed else None)
+        return with_words(*read_numbers(key.name, texts, mark, reader.usual_decimal))
+
+    def whole(self, key: Key, plain: pd.Series, texts: pd.Series) -> pd.Series:
+        """One column of numbers again, which holds text only where a cell is no number at all."""
+        numbers = self.stored(key, plain)
+        numbers = pd.Series(widened(numbers, key.edges)) if key.is_number else numbers
+        if not texts.notna().any():
+            return numbers
+        others = self.others(key, plain, texts)
+        return others.where(others.notna(), np.asarray(numbers, dtype=float))
+
+    def _mark(self, key: Key) -> str | None:
+        reader, position = self.piece.reader, self.positions[key]
+        return None if reader.number_type(position) else self.decimal or evident_decimal(reader.first_cells(position))
+
+    def _parse(self, key: Key, text: str, parameters: Parameters) -> tuple[str, list[str]]:
+        """SQL for a text's number, and for the conditions under which that is surely what it says."""
+        mark = self._mark(key)
+        # DuckDB reads 18_24 as 1824.
+        plain = [f"NOT contains({text}, '_')"]
+        if not mark and not self.piece.reader.usual_decimal:
+            plain.append(f"NOT regexp_full_match({text}, {parameters.bind(AMBIGUOUS_POINT)})")
+        if not key.is_number:
+            plain.append(rf"NOT regexp_matches({text}, '^\s*0\d')")
+        pointed = f"replace(replace({text}, '.', '?'), ',', '.')" if mark == "," else text
+        return f"TRY_CAST({pointed} AS DOUBLE)", plain

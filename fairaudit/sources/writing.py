@@ -5,6 +5,7 @@ import secrets
 import shutil
 from collections.abc import Iterable, Mapping
 from pathlib import Path
+from typing import Any
 
 from fairaudit.errors import FairauditError, InputError
 
@@ -35,16 +36,18 @@ def check_outputs(outputs: Iterable[StrPath], inputs: Iterable[StrPath] = ()) ->
         seen.add(target)
 
 
-def write_whole(texts: Mapping[Path, str | bytes] | Mapping[str, str], inputs: Iterable[StrPath] = ()) -> None:
-    """Write each text as UTF-8. No file is replaced until all the texts are safely on the disk."""
+def write_whole(texts: Mapping[Any, str | bytes | Iterable[bytes]], inputs: Iterable[StrPath] = ()) -> None:
+    """Write each text as UTF-8, or its blocks of bytes. No file is replaced until all are safely on the disk."""
     check_outputs(texts, inputs)
     drafts: dict[Path, Path] = {}
     name: StrPath = ""
     try:
         for name, text in texts.items():
-            content = text if isinstance(text, bytes) else text.encode("utf-8", "replace")
+            encoded = text.encode("utf-8", "replace") if isinstance(text, str) else text
+            content = [encoded] if isinstance(encoded, bytes) else encoded
             if _is_stream(Path(name)):
-                Path(name).write_bytes(content)
+                with Path(name).open("wb") as stream:
+                    stream.writelines(content)
                 continue
             target = Path(os.path.realpath(name))
             drafts[target] = target.with_name(f".{target.name[:40]}.{secrets.token_hex(4)}.part")
@@ -63,10 +66,10 @@ def _is_stream(path: Path) -> bool:
     return path.exists() and not path.is_file()
 
 
-def _write_draft(draft: Path, content: bytes, target: Path) -> None:
+def _write_draft(draft: Path, content: Iterable[bytes], target: Path) -> None:
     with draft.open("xb") as file:
         if target.exists():
             shutil.copymode(target, draft)
-        file.write(content)
+        file.writelines(content)
         file.flush()
         os.fsync(file.fileno())

@@ -46,14 +46,19 @@ class Meaning(Options):
         repeatable=True,
     )
     top: float | None = option(None, _top, "Select by rank: a number of people, or a share such as 0.1 or 10%.", "K")
+    median: bool = option(False, values.switch, "A score with no threshold or rank is positive above the median.")
     lowest: bool = option(False, values.switch, "Low scores are the positive ones, as with ranks.")
     cuts: ByName[float] = option(
         ByName(), values.by_name(_mark, split=True), "Where to cut a number, by column.", "COL=T", repeatable=True
     )
     missing: ByName[Any] = _cells("A value that means unknown, besides the usual spellings.")
     keep_groups: ByName[Any] = _cells("A value that is a group, though it looks like a marker.", "COL=VALUE")
-    blank: Literal["negative", "unknown"] | None = option(
-        None, values.choice("negative", "unknown"), "What an empty decision or label means.", "negative|unknown"
+    blank: ByName[str] = option(
+        ByName(),
+        values.by_name(values.choice("negative", "unknown"), single=True, split=True),
+        "What an empty decision or label means.",
+        "[COL=]negative|unknown",
+        repeatable=True,
     )
     punctuation: Punctuation = option(
         None, values.choice("merge", "keep"), "What to do with groups that differ only by punctuation.", "merge|keep"

@@ -9,6 +9,8 @@ from fairaudit.errors import InputError, opt
 from fairaudit.spec import values
 from fairaudit.spec.options import Options, option
 
+PERIODS = ("day", "month", "quarter", "year")
+
 _CONDITION = re.compile(r"(.+?)(!=|<=|>=|==?|<|>)(.*)", re.DOTALL)
 
 
@@ -53,6 +55,12 @@ class Roles(Options):
     )
     control: tuple[str, ...] = _columns("Compare like with like, within this column's strata.")
     by: str | None = _column("Audit the rows of each value apart. On a date, add :month, :quarter or :year.")
+    per: str | None = option(
+        None,
+        values.choice(*PERIODS),
+        "The stretch of time that divides dates. By default it fits their span.",
+        "|".join(PERIODS[1:]),
+    )
     weight: str | None = _column("Sampling weights.")
     count: str | None = _column("How many people each row stands for.")
     person: str | None = _column("Whose row it is, where people have several.")

@@ -16,7 +16,8 @@ from fairaudit.learning import (
     make_learner,
     parameter_names,
 )
-from fairaudit.study.plan import Plan, as_values
+from fairaudit.spec.training import Training
+from fairaudit.spec.values import as_values
 from fairaudit.wording import suggest
 
 MAX_CANDIDATES = 2000
@@ -69,7 +70,7 @@ class Candidate:
 
 
 def list_candidates(
-    plan: Plan, epsilons: Sequence[float | None], positive: object
+    plan: Training, epsilons: Sequence[float | None], positive: object
 ) -> tuple[list[Candidate], list[FitFailure]]:
     """The candidates, and the learners that cannot start. A mistake in what the user asked for is raised."""
     candidates: list[Candidate] = []
@@ -112,7 +113,7 @@ def _learners(learners: Any) -> list[tuple[str | None, Any, bool]]:
     return [(None, name, name in named) for name in texts] + [(None, spec, True) for spec in objects]
 
 
-def _keys(name: str, plan: Plan) -> list[str]:
+def _keys(name: str, plan: Training) -> list[str]:
     """The entries of ``params`` for a learner. One given as ``module:Class`` also answers to ``Class``."""
     return [key for key in plan.params if key in (name, name.split(":")[-1])]
 
@@ -137,7 +138,7 @@ def _series(
     spec: Any,
     model: FairClassifier,
     grid: Mapping[str, Sequence[Any]],
-    plan: Plan,
+    plan: Training,
     epsilons: Sequence[float | None],
     positive: object,
     asked: bool,

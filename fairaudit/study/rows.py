@@ -70,14 +70,10 @@ class Rows:
         return np.asarray(_deal([self.attribute.codes], 2, np.random.default_rng([seed, 1])) == 0)
 
 
-def outcome_words(people: People) -> tuple[str, str]:
-    """The negative and the positive label as the data spells them. A study needs people with each."""
-    if people.label is None or people.words is None:
-        raise InputError("A learner needs each row's true outcome: --label, or y.")
-    present = people.label[people.totals.people > 0]
-    if people.words.negative is None or people.words.positive is None or not np.isin((0, 1), present).all():
+def require_both_outcomes(people: People) -> None:
+    assert people.label is not None and people.words is not None
+    if not np.isin((0, 1), people.label[people.totals.people > 0]).all():
         raise InputError(f"{people.words.column} does not hold both outcomes, so there is nothing to learn.")
-    return people.words.negative, people.words.positive
 
 
 def _deal(strata: Sequence[NDArray[Any]], hands: int, rng: np.random.Generator) -> NDArray[np.int64]:
@@ -101,13 +97,6 @@ def one_row_each(
 ) -> tuple[pd.DataFrame, People, list[Decisions]]:
     """Repeat each row for every person that it counts, so that folds and constraints are of people."""
     totals = people.totals
-    if totals.weighted:
-        raise InputError(
-            "Learners cannot train on sampling weights, and would meet the constraint for the wrong population. "
-            "Leave out --weight (sample_weight=), or audit with it and without --learner."
-        )
-    if any(model.people is not people for model in own):
-        raise InputError("A study needs one row for each person, so --learner cannot be used with --by.")
     if (totals.people == 1).all():
         return features, people, list(own)
     if (total := int(totals.people.sum())) > MAX_COUNTED:

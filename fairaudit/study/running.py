@@ -18,6 +18,7 @@ from fairaudit.learning.parameters import resolve_metric
 from fairaudit.metrics import METRICS, Metric
 from fairaudit.spec import Spec
 from fairaudit.spec.settings import Settings
+from fairaudit.spec.training import Training
 from fairaudit.study.alternatives import alternatives
 from fairaudit.study.candidates import FitFailure, list_candidates
 from fairaudit.study.confirmation import Confirmed, confirm_gap, training_epsilons
@@ -25,7 +26,6 @@ from fairaudit.study.evaluation import Evaluation
 from fairaudit.study.fitting import Fit
 from fairaudit.study.levelling import direction, levelling_down, references
 from fairaudit.study.picks import ROLES, Picks, frontier, pick
-from fairaudit.study.plan import Plan
 from fairaudit.study.rows import Rows, one_row_each
 from fairaudit.study.scheduling import Progress, Scheduler
 from fairaudit.study.trials import FailedCandidate, Trial, cross_validate, evaluate_constant, followed_rates
@@ -35,7 +35,7 @@ from fairaudit.study.trials import FailedCandidate, Trial, cross_validate, evalu
 class Setup:
     """A plan with its data. ``people`` and ``own`` have one entry a person, and ``metric`` judges the models."""
 
-    plan: Plan
+    plan: Training
     rows: Rows
     people: People
     own: Sequence[Decisions]
@@ -49,7 +49,7 @@ class Setup:
         people: People,
         own: Sequence[Decisions],
         settings: Settings,
-        plan: Plan,
+        plan: Training,
         classes: Sequence[Any],
     ) -> "Setup":
         metric = resolve_metric(plan.metric) or METRICS["eopp"]

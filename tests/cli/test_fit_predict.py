@@ -137,5 +137,5 @@ def test_a_column_that_numbers_the_rows_is_not_learnt_from(run):
     ordered = PEOPLE.sort_values("outcome").assign(row=range(400), personId=range(0, 1200, 3), paid=range(800, 0, -2))
     ordered.to_csv("people.csv", index=False)
     done = run(*FIT)
-    assert set(fairaudit.load_model("model.json").feature_names_in_) == {*X, "paid"}
-    assert "row only numbers the rows" in done.err and "personId only numbers the rows" in done.err
+    assert {"row", "personId"} <= {one.column for one in fairaudit.load_model("model.json").withheld_}
+    assert "personId" in done.out

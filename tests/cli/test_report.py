@@ -91,7 +91,7 @@ def test_a_mistake_gets_one_line_and_leaves_the_earlier_report(run, decisions, a
 
 def test_an_unexpected_failure_has_status_three(run, decisions, monkeypatch):
     monkeypatch.delenv("FAIRAUDIT_DEBUG", raising=False)
-    monkeypatch.setattr("fairaudit.api.reporting.render_html", lambda document: 1 / 0)
+    monkeypatch.setattr("fairaudit.pipeline.reporting.render_html", lambda document: 1 / 0)
     done = run("report", decisions, *USUAL, "--json", "audit.json")
     assert (done.code, "Traceback" in done.err, Path("audit.json").exists()) == (3, False, False)
 

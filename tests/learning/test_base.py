@@ -146,7 +146,7 @@ def test_columns_are_matched_by_name_and_kind():
 def test_new_rows_that_do_not_fit_are_refused():
     with pytest.raises(InputError, match=r"lacks a column.*'plan'"):
         fitted().predict(X.drop(columns="plan"))
-    with pytest.raises(InputError, match=r"'income' held numbers.*'lots'"):
+    with pytest.raises(InputError, match=r"'income' must hold numbers.*'lots'"):
         fitted().predict(X.assign(income="lots"))
 
 

@@ -1,17 +1,15 @@
 import json
 import socket
+import time
 
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
-from distributed import get_task_stream
+from distributed import LocalCluster, get_task_stream
 
 import fairaudit
-from fairaudit.columns.roles import Key
-from fairaudit.core.counts import Counts
-from fairaudit.core.interpret import Coding, interpret
-from fairaudit.errors import InputError
+from fairaudit.errors import FairauditError, InputError
 from fairaudit.sources import cluster, tally
 from fairaudit.sources.formats import parquet
 from support.cluster import loopback_cluster, one_worker_killed
@@ -84,13 +82,26 @@ def test_a_dask_frame_equals_its_pandas_frame(client, people):
 
 def test_scores_of_a_large_dask_frame_are_rounded_but_select_the_same_people(people, monkeypatch):
     monkeypatch.setattr(tally, "EXACT_ROWS", 1_000)
-    keys, coding = [Key("sensitive", "g"), Key("score", "s")], Coding(top=500)
-    spread = dd.from_pandas(people, npartitions=4)
-    columns = {key: spread[key.name] for key in keys}
-    counts, notes = cluster.count_partitions(columns, None, None, tally.Cutoffs(top=500))
-    exact = Counts.of({key: people[key.name] for key in keys})
-    assert interpret(counts, coding)[1][0].selection == interpret(exact, coding)[1][0].selection
-    assert "was rounded" in notes[0]
+    spread, exact = (
+        fairaudit.audit_scores(None, frame["s"], sensitive_features=frame["g"], top=500)
+        for frame in (dd.from_pandas(people, npartitions=4), people)
+    )
+    assert spread.groups.equals(exact.groups)
+    assert "was rounded" in spread.to_dict()["data"]["notes"][0]
+
+
+def test_losing_the_last_worker_stops_the_work_with_the_cause(monkeypatch, caplog):
+    monkeypatch.setattr(cluster, "WORKER_SECONDS", 0.4)
+    with (
+        LocalCluster(n_workers=1, processes=False, host="127.0.0.1", protocol="tcp", dashboard_address=None) as local,
+        pytest.raises(FairauditError, match="lost its last worker"),
+        cluster.connect(local.scheduler_address) as client,
+    ):
+        local.scale(0)
+        while client.nthreads():
+            time.sleep(0.02)
+        list(cluster.map_in_order(client, abs, [1]))
+    assert "No worker is left" in caplog.text
 
 
 def test_dask_columns_with_other_rows_are_refused(people):

@@ -9,10 +9,9 @@ import zipfile
 import pandas as pd
 import pytest
 
+from fairaudit.columns.roles import Key
 from fairaudit.errors import InputError
-from fairaudit.sources import open_table
-from fairaudit.sources.formats import sheet
-from support.tables import KEYS, applicants, as_counter, as_csv, save
+from support.tables import KEYS, Table, applicants, as_counter, as_csv, save
 
 ROWS = applicants(40)
 FRAME = pd.read_csv(io.StringIO(as_csv(ROWS)))
@@ -74,22 +73,27 @@ def test_damage_gives_a_result_or_our_own_error(kind, tmp_path):
     content, rng = make(), random.Random(kind)
     for _ in range(ROUNDS):
         path = save(tmp_path / "data", harm(content, rng))
-        counts = outcome(lambda path=path: open_table(path).count(KEYS, weight="age"))
-        frame = outcome(lambda path=path: open_table(path).frame())
+        counts = outcome(lambda path=path: Table(path).count([*KEYS, Key("weight", "age")]))
+        frame = outcome(lambda path=path: Table(path).frame())
         if counts is not None and frame is not None:
             assert counts.totals.rows.sum() == len(frame)
 
 
-def test_reading_in_place_agrees_with_the_copy_and_loses_no_row(tmp_path, monkeypatch):
+def test_a_damaged_file_that_is_read_has_the_rows_that_the_csv_module_finds(tmp_path):
     top, rest, rng = as_csv(ROWS[:12]).encode(), as_csv(ROWS[12:]).encode(), random.Random(0)
+    read = 0
     for _ in range(2 * ROUNDS):
         path = save(tmp_path / "data.csv", top + damage(rest, rng))
-        results = []
-        for head in (10, 1_000):
-            monkeypatch.setattr(sheet, "HEAD_ROWS", head)
-            results.append(outcome(lambda path=path: as_counter(open_table(path).count(KEYS))))
-        if results[1] is not None:
-            assert results[0] == results[1]
-            with path.open(newline="", encoding="utf-8") as file:
+        if (found := outcome(lambda path=path: as_counter(Table(path).count(KEYS[:1])))) is not None:
+            with path.open(newline="", encoding="utf-8", errors="replace") as file:
                 rows = [row for row in csv.reader(file, skipinitialspace=True) if "".join(row).strip("\0 \t\ufeff")]
-            assert results[1].total() == len(rows) - 1
+            assert found.total() == len(rows) - 1
+            read += 1
+    assert read > 5
+
+
+def test_json_lines_with_a_bad_checksum_are_refused(tmp_path):
+    content = bytearray(gzip.compress(FRAME.to_json(orient="records", lines=True).encode() * 200))
+    content[-6] ^= 1
+    with pytest.raises(InputError, match="damaged or incomplete gzip"):
+        Table(save(tmp_path / "d.jsonl.gz", bytes(content))).count(KEYS)

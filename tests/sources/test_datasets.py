@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from fairaudit.errors import FairauditError, InputError
-from fairaudit.sources import DATASETS, load_dataset
+from fairaudit.sources.datasets import DATASETS, load_dataset
 from fairaudit.sources.datasets.storage import availability
 
 # Rows, positives, features, groups, and what must not be a feature, as the publishers give them.

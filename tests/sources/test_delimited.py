@@ -8,8 +8,21 @@ import pytest
 
 from fairaudit.columns.roles import Key
 from fairaudit.errors import InputError
-from fairaudit.sources import ReadOptions, open_table
-from support.tables import HEADER, KEYS, LONG, SHORT, applicants, as_counter, as_csv, by_hand, counted, save, uncoded
+from fairaudit.spec import Spec
+from support.tables import (
+    HEADER,
+    KEYS,
+    LONG,
+    SHORT,
+    Table,
+    applicants,
+    as_counter,
+    as_csv,
+    by_hand,
+    counted,
+    save,
+    uncoded,
+)
 
 
 @pytest.fixture(params=[SHORT, LONG], ids=["short", "long"])
@@ -57,6 +70,17 @@ CLEAN_FORMS = {
     "export details": lambda rows: "Exported by;HR\nDate;2024-01-31\n" + as_csv(rows, delimiter=";"),
     "group names above the header": lambda rows: "Person,,,Model,,\n" + as_csv(rows),
     "a line for Excel": lambda rows: "sep=;\n" + as_csv(rows, delimiter=";"),
+    "decimal commas": decimal_commas,
+    "Windows text": lambda rows: as_csv(rows, lineterminator="\r\n").encode("cp1252"),
+    "Unicode text": lambda rows: as_csv(rows, delimiter="\t", lineterminator="\r\n").encode("utf-16"),
+    "R's row names": lambda rows: as_csv([rows[0], *([i, *row] for i, row in enumerate(rows[1:], 1))]),
+    "R's table": lambda rows: as_csv(
+        [rows[0], *([i, *row] for i, row in enumerate(rows[1:], 1))], delimiter=" ", quoting=csv.QUOTE_ALL
+    ),
+    "files joined with their headers": lambda rows: as_csv(rows[:20]) + "\ufeff" + as_csv([rows[0], *rows[20:]]),
+    "two spaces before a late quote": lambda rows: (
+        as_csv(rows[:-1]) + '"{}",  "{}",{},{},{},{}\n'.format(rows[-1][0].replace('"', '""'), *rows[-1][1:])
+    ),
     "gzip": lambda rows: gzip.compress(as_csv(rows).encode()),
 }
 
@@ -64,7 +88,7 @@ CLEAN_FORMS = {
 def assert_clean(path, rows, tmp_path, **options):
     assert counted(path, **options) == by_hand(rows)
     expected = pd.read_csv(save(tmp_path / "clean.csv", as_csv(rows)))
-    pd.testing.assert_frame_equal(uncoded(open_table(path, ReadOptions(**options)).frame(HEADER)), expected)
+    pd.testing.assert_frame_equal(uncoded(Table(path, **options).frame(HEADER)), expected)
 
 
 @pytest.mark.parametrize("form", CLEAN_FORMS)
@@ -74,15 +98,12 @@ def test_an_ordinary_form_gives_the_clean_result(form, rows, tmp_path):
 
 UNITS = ["", "", "years", "0 to 1", "", ""]
 AMBIGUOUS_FORMS = {
-    "a units row": (lambda rows: as_csv([rows[0], UNITS, *rows[1:]]), "--header-rows 2", {"header_rows": 2}),
-    "two full header rows": (lambda rows: "a,b,c,d,e,f\n" + as_csv(rows), "--skip-rows 1", {"skip_rows": 1}),
-    "a totals row": (lambda rows: as_csv(rows) + "Total,,,31.5,,\n", "--skip-footer 1", {"skip_footer": 1}),
-    "a remark below": (lambda rows: as_csv(rows) + "\nSource: HR\n", "--skip-footer 1", {"skip_footer": 1}),
-    "no header": (lambda rows: as_csv(rows[1:]), "--columns", {"columns": tuple(HEADER)}),
-    "decimal commas": (decimal_commas, "--decimal ,", {"decimal": ","}),
-    "cp1252": (lambda rows: as_csv(rows).encode("cp1252"), "--encoding", {"encoding": "cp1252"}),
-    "utf-16": (lambda rows: as_csv(rows).encode("utf-16"), "--encoding", {"encoding": "utf-16"}),
-    "colons": (lambda rows: as_csv(rows, delimiter=":", quoting=csv.QUOTE_ALL), "--separator", {"separator": ":"}),
+    "a units row": (lambda rows: as_csv([rows[0], UNITS, *rows[1:]]), "header_rows=2", {"header_rows": 2}),
+    "two full header rows": (lambda rows: "a,b,c,d,e,f\n" + as_csv(rows), "skip_rows=1", {"skip_rows": 1}),
+    "a totals row": (lambda rows: as_csv(rows) + "Total,,,31.5,,\n", "skip_footer=1", {"skip_footer": 1}),
+    "a remark below": (lambda rows: as_csv(rows) + "\nSource: HR\n", "skip_footer=1", {"skip_footer": 1}),
+    "no header": (lambda rows: as_csv(rows[1:]), "columns", {"columns": tuple(HEADER)}),
+    "colons": (lambda rows: as_csv(rows, delimiter=":", quoting=csv.QUOTE_ALL), "separator", {"separator": ":"}),
 }
 
 
@@ -96,22 +117,22 @@ def test_an_ambiguous_form_names_the_option_that_settles_it(form, rows, tmp_path
 
 
 def test_a_regular_long_file_is_read_in_place(tmp_path, monkeypatch):
-    monkeypatch.setattr("fairaudit.sources.formats.sheet.Scratch", None)
+    monkeypatch.setattr("fairaudit.sources.formats.delimited.DelimitedReader._table", None)
     rows = applicants(LONG)
-    for form in ("plain", "tabs", "windows line ends", "rows of separators", "a title", "gzip", "all quoted"):
+    for form in ("plain", "tabs", "windows line ends", "gzip", "all quoted"):
         assert counted(save(tmp_path / "data.csv", CLEAN_FORMS[form](rows))) == by_hand(rows)
 
 
 def test_a_total_in_any_language_is_known_by_its_sums(tmp_path):
     rows = applicants(SHORT)
     sums = [round(sum(float(row[i]) for row in rows[1:]), 2) for i in (2, 3)]
-    with pytest.raises(InputError, match="--skip-footer 1"):
+    with pytest.raises(InputError, match="skip_footer=1"):
         counted(save(tmp_path / "data.csv", as_csv([*rows, ["Yhteensä", "", *sums, "", ""]])))
 
 
 def test_a_total_above_a_skipped_remark_is_still_found(rows, tmp_path):
     path = save(tmp_path / "data.csv", as_csv(rows) + "Total,,,31.5,,\nSource: HR\n")
-    with pytest.raises(InputError, match="--skip-footer 2"):
+    with pytest.raises(InputError, match="skip_footer=2"):
         counted(path, skip_footer=1)
 
 
@@ -122,9 +143,9 @@ def test_a_last_row_named_total_can_be_kept(rows, tmp_path):
 
 def test_skipped_rows_are_noted(rows, tmp_path):
     text = "Title\n" + as_csv([rows[0], UNITS, *rows[1:]]) + ",,,,,\n,,,,,\n"
-    table = open_table(save(tmp_path / "d.csv", text), ReadOptions(header_rows=2))
+    table = Table(save(tmp_path / "d.csv", text), header_rows=2)
     table.count(KEYS)
-    assert table.notes == [
+    assert table.source.notes == [
         "d.csv: skipped 1 line above the table.",
         "d.csv: skipped 1 row below the column names.",
         "d.csv: skipped 2 empty rows.",
@@ -137,17 +158,18 @@ def test_a_row_with_only_other_columns_filled_is_counted_as_unknown(rows, tmp_pa
 
 
 def test_a_line_break_inside_quotes_is_part_of_the_cell(rows, tmp_path):
+    name = Key("copy", "name")
     rows[3][0] = rows[-1][0] = "Ann\nTotal"
     path = save(tmp_path / "data.csv", as_csv(rows))
     assert counted(path) == by_hand(rows)
-    assert open_table(path).frame(text=["name"])["name"].tolist() == [row[0] for row in rows[1:]]
+    assert Table(path).source.rows([name], Spec())[name].tolist() == [row[0] for row in rows[1:]]
 
 
 @pytest.mark.parametrize(
     ("line", "complaint"),
     [
         ("Ng, Ann,Female,30,0.5,1,1\n", "has 7 cells, but the header .line 1. has 6"),
-        ("Ann,Female,30\n", "has 3 cells.*--pad-rows"),
+        ("Ann,Female,30\n", "has 3 cells.*pad_rows"),
         ('"Ann,Female,30,0.5,1,1\n', "opens a quotation mark"),
     ],
 )
@@ -162,7 +184,7 @@ def test_short_rows_can_be_padded(rows, tmp_path):
     assert found == by_hand(rows)
 
 
-def test_a_header_that_lacks_the_row_names_is_refused(rows, tmp_path):
+def test_a_header_that_lacks_a_name_is_refused(rows, tmp_path):
     path = save(tmp_path / "data.csv", as_csv([rows[0][1:], *rows[1:]]))
     with pytest.raises(InputError, match="has 6 cells, but the header"):
         counted(path)
@@ -175,7 +197,7 @@ def test_a_repeated_name_is_an_error_only_if_asked_for(rows, tmp_path):
         counted(path, [Key("sensitive", "age")])
 
 
-def test_only_empty_cells_and_named_markers_are_unknown(tmp_path):
+def test_a_source_keeps_each_cells_spelling(tmp_path):
     path = save(tmp_path / "data.csv", 'g,p\nNA,1\nNone,1\nnull,1\n01,1\n1,1\n,1\n" ",1\n?,1\n')
     keys = [Key("sensitive", "g")]
     groups = {(name,): 1 for name in ("NA", "None", "null", "01", "1")}
@@ -186,9 +208,9 @@ def test_only_empty_cells_and_named_markers_are_unknown(tmp_path):
 def test_standard_input_is_read_gzipped_or_not(rows, monkeypatch):
     for content in (as_csv(rows).encode(), gzip.compress(as_csv(rows).encode())):
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
-        table = open_table("-")
+        table = Table("-")
         assert as_counter(table.count(KEYS)) == by_hand(rows)
-        assert (table.name, table.paths) == ("standard input", [])
+        assert (table.source.name, table.source.paths) == ("standard input", [])
 
 
 def test_a_cut_off_gzip_file_is_refused(rows, tmp_path):
@@ -204,4 +226,4 @@ def test_a_file_without_rows_is_refused(text, complaint, tmp_path):
 
 def test_a_misspelt_column_gets_the_nearest_name(tmp_path):
     with pytest.raises(InputError, match=r"no column 'scroe'\. Did you mean 'score'"):
-        open_table(save(tmp_path / "data.csv", as_csv(applicants(5)))).resolve("scroe")
+        Table(save(tmp_path / "data.csv", as_csv(applicants(5)))).source.resolve("scroe")

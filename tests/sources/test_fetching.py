@@ -4,8 +4,8 @@ import pandas as pd
 import pytest
 
 from fairaudit import InputError
-from fairaudit.sources import ReadOptions, fetching, open_table
-from support.tables import save, uncoded
+from fairaudit.sources import fetching
+from support.tables import Table, save, uncoded
 
 STARTS = {"whole": ["1", "20"], "decimal": ["0.5", "-1.25"], "comma": ["0,5", "12"], "words": ["a", "B"], "none": [""]}
 ENDS = ["3", " 4 ", "", "007", "n/a", "nan", "inf", "1e400", "-99", "1,5", "1.000", "b", "new", "9007199254740993"]
@@ -13,8 +13,8 @@ ENDS = ["3", " 4 ", "", "007", "n/a", "nan", "inf", "1e400", "-99", "1,5", "1.00
 
 def read(where, options):
     try:
-        table = open_table(where, ReadOptions(**options))
-        return uncoded(table.frame()), table.notes
+        table = Table(where, **options)
+        return uncoded(table.frame()), table.cells.unknown
     except InputError as error:
         return pd.DataFrame(), str(error)
 
@@ -22,6 +22,7 @@ def read(where, options):
 @pytest.mark.parametrize("options", [{}, {"decimal": ","}, {"missing": ("-99", "b")}, {"as_text": ("x",)}], ids=str)
 @pytest.mark.parametrize("start", STARTS)
 def test_a_late_surprise_is_read_as_in_a_short_file(start, options, tmp_path, monkeypatch):
+    monkeypatch.setattr(fetching, "_FEW_TEXTS", 1 if start != "words" else 9)
     for number, end in enumerate(ENDS):
         folder = tmp_path / str(number)
         for name, cells in {"a.csv": STARTS[start] * 12, "b.csv": [*STARTS[start] * 12, end]}.items():

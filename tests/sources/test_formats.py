@@ -9,13 +9,14 @@ import pytest
 
 from fairaudit.columns.roles import Key
 from fairaudit.errors import InputError
-from fairaudit.sources import ReadOptions, open_table
 from fairaudit.sources.formats import base, parquet
+from fairaudit.spec import Spec
 from support.tables import (
     HEADER,
     KEYS,
     LONG,
     SHORT,
+    Table,
     applicants,
     as_counter,
     as_csv,
@@ -48,10 +49,10 @@ WRITERS = {
 def test_every_format_gives_the_same_table(suffix, tmp_path):
     path = tmp_path / f"data.{suffix}"
     WRITERS[suffix](typed(ROWS), path)
-    table = open_table(path.rename(tmp_path / "no ending"))
+    table = Table(path.rename(tmp_path / "no ending"))
     assert as_counter(table.count(KEYS)) == by_hand(ROWS)
     pd.testing.assert_frame_equal(uncoded(table.frame()), typed(ROWS))
-    assert table.sha256 == hashlib.sha256((tmp_path / "no ending").read_bytes()).hexdigest()
+    assert table.source.sha256 == hashlib.sha256((tmp_path / "no ending").read_bytes()).hexdigest()
 
 
 @pytest.mark.parametrize("suffix", ["csv", "parquet", "jsonl", "xlsx"])
@@ -69,7 +70,7 @@ def test_names_and_paths_never_reach_sql_as_text(suffix, tmp_path, monkeypatch):
         return execute(connection, sql, *values)
 
     monkeypatch.setattr(duckdb.DuckDBPyConnection, "execute", spy)
-    table = open_table(path, ReadOptions(missing=("o'brien",)))
+    table = Table(path, missing=("o'brien",))
     assert as_counter(table.count([Key("sensitive", name), *KEYS[1:]])) == by_hand(applicants(LONG))
     assert list(table.frame()) == [name if own == "sex" else own for own in HEADER]
     assert statements
@@ -83,12 +84,12 @@ def test_a_folder_or_glob_matches_columns_by_name(tmp_path):
     whole[40:].astype({"label": float}).to_parquet(tmp_path / "c.parquet")
     for other in ("_SUCCESS", ".hidden.csv", "notes.md"):
         save(tmp_path / other, "not data")
-    table = open_table(tmp_path)
+    table = Table(tmp_path)
     assert as_counter(table.count(KEYS)) == by_hand(ROWS)
     pd.testing.assert_frame_equal(uncoded(table.frame()), whole)
-    assert table.notes == ["These files in the folder were not read: 'notes.md'."]
-    digests = "".join(hashlib.sha256(path.read_bytes()).hexdigest() + "\n" for path in table.paths)
-    assert table.sha256 == hashlib.sha256(digests.encode()).hexdigest()
+    assert table.source.notes == ["These files in the folder were not read: 'notes.md'."]
+    digests = "".join(hashlib.sha256(path.read_bytes()).hexdigest() + "\n" for path in table.source.paths)
+    assert table.source.sha256 == hashlib.sha256(digests.encode()).hexdigest()
     assert counted(tmp_path / "*.csv") == by_hand(ROWS[:41])
 
 
@@ -108,7 +109,7 @@ def test_partition_folders_are_columns(tmp_path):
 def test_a_large_parquet_file_is_counted_in_pieces(tmp_path, monkeypatch):
     monkeypatch.setattr(parquet, "PIECE_ROWS", 7)
     typed(ROWS).to_parquet(tmp_path / "data.parquet", row_group_size=10)
-    counts = open_table(tmp_path / "data.parquet").count(KEYS, weight="age")
+    counts = Table(tmp_path / "data.parquet").count([*KEYS, Key("weight", "age")])
     assert as_counter(counts) == by_hand(ROWS)
     assert counts.totals.weight.sum() == typed(ROWS)["age"].sum()
 
@@ -125,10 +126,10 @@ def test_parquet_types_are_read_as_their_values(tmp_path):
         index=[5, 9, 2],
     )
     frame.to_parquet(tmp_path / "data.parquet")
-    table = open_table(tmp_path / "data.parquet")
-    keys = [Key("sensitive", "g"), Key("sensitive", "G"), Key("prediction", "p"), Key("score", "s")]
-    assert table.columns == list(frame)
-    assert as_counter(table.count(keys, marks=[0.7])) == {
+    table = Table(tmp_path / "data.parquet")
+    keys = [Key("sensitive", "g"), Key("sensitive", "G"), Key("prediction", "p"), Key("score", "s", marks=(0.7,))]
+    assert table.source.columns == list(frame)
+    assert as_counter(table.count(keys)) == {
         ("x", "1", "True", 0.7): 1,
         (None, None, None, None): 1,
         ("y", "2", "False", 0.25): 1,
@@ -148,7 +149,7 @@ def test_a_broken_json_line_is_an_error(tmp_path):
 
 def test_a_workbook_with_several_tables_asks_for_the_sheet(tmp_path):
     path = save_workbook(tmp_path / "d.xlsx", Old=applicants(9, seed=1), New=ROWS)
-    with pytest.raises(InputError, match=r"'Old', 'New'.*--sheet"):
+    with pytest.raises(InputError, match=r"'Old', 'New'.*sheet"):
         counted(path)
     assert counted(path, sheet="new") == counted(path, sheet="2") == by_hand(ROWS)
     with pytest.raises(InputError, match="no sheet 'Newer'"):
@@ -157,9 +158,9 @@ def test_a_workbook_with_several_tables_asks_for_the_sheet(tmp_path):
 
 def test_the_table_is_found_behind_a_cover_below_a_title_and_beside_a_margin(tmp_path):
     sheet = [[], ["", "Applicants"], [], *(["", *row] for row in ROWS[:9]), [], *(["", *row] for row in ROWS[9:])]
-    table = open_table(save_workbook(tmp_path / "d.xlsx", Cover=[["Confidential"]], Data=sheet))
+    table = Table(save_workbook(tmp_path / "d.xlsx", Cover=[["Confidential"]], Data=sheet))
     assert as_counter(table.count(KEYS)) == by_hand(ROWS)
-    assert "d.xlsx: only the sheet 'Data' was read." in table.notes
+    assert "d.xlsx: only the sheet 'Data' was read." in table.source.notes
 
 
 def test_a_workbook_names_its_own_row_in_an_error(tmp_path):
@@ -171,9 +172,9 @@ def test_a_workbook_names_its_own_row_in_an_error(tmp_path):
 def test_units_and_totals_in_a_workbook_name_their_options(tmp_path):
     rows = [ROWS[0], ["", "", "(years)"], *ROWS[1:], ["Grand Total", "", "", "31"]]
     path = save_workbook(tmp_path / "d.xlsx", Data=rows)
-    with pytest.raises(InputError, match="--header-rows 2"):
+    with pytest.raises(InputError, match="header_rows=2"):
         counted(path)
-    with pytest.raises(InputError, match="--skip-footer 1"):
+    with pytest.raises(InputError, match="skip_footer=1"):
         counted(path, header_rows=2)
     assert counted(path, header_rows=2, skip_footer=1, decimal=",") == by_hand(ROWS)
 
@@ -192,13 +193,13 @@ def test_a_cell_merged_down_speaks_for_each_of_its_rows(tmp_path):
 )
 def test_a_source_without_files_is_refused(where, complaint, tmp_path):
     with pytest.raises(InputError, match=complaint):
-        open_table(tmp_path / where)
+        Table(tmp_path / where)
 
 
 def test_too_many_columns_are_refused_at_once(tmp_path):
     names = [f"c{i}" for i in range(base.MOST_COLUMNS + 1)]
     with pytest.raises(InputError, match="The limit is 20,000"):
-        open_table(save(tmp_path / "wide.csv", as_csv([names, range(len(names))])))
+        Table(save(tmp_path / "wide.csv", as_csv([names, range(len(names))])))
 
 
 @pytest.mark.parametrize(
@@ -206,5 +207,5 @@ def test_too_many_columns_are_refused_at_once(tmp_path):
     [{"encoding": "klingon"}, {"encoding": "zlib"}, {"separator": "ab"}, {"decimal": ";"}, {"skip_rows": -1}],
 )
 def test_an_impossible_option_is_named(options):
-    with pytest.raises(InputError, match="--" + next(iter(options)).replace("_", "-")):
-        ReadOptions(**options)
+    with pytest.raises(InputError, match=next(iter(options))):
+        Spec(**options)

@@ -85,7 +85,7 @@ def test_a_private_file_stays_private_and_a_link_stays_a_link(earlier, tmp_path)
 def test_no_text_in_a_csv_is_a_formula(tmp_path):
     risky = ["=1+1", "+A1", "-2+3", "@SUM(A1)", " =1", "\t=1"]
     plain = ["-1.5", "+3", "a=b", "x"]
-    write_csv(pd.DataFrame({"=name": [*risky, *plain, "a\r=1"], "n": -1}), tmp_path / "out.csv")
+    write_csv([pd.DataFrame({"=name": [*risky, *plain, "a\r=1"], "n": -1})], tmp_path / "out.csv")
     with (tmp_path / "out.csv").open(newline="") as file:
         names, numbers = zip(*csv.reader(file), strict=True)
     assert list(names) == ["'=name", *(f"'{text}" for text in risky), *plain, "a\n=1"]

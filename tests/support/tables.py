@@ -4,17 +4,23 @@ import csv
 import io
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pandas as pd
 
+from fairaudit.columns.cells import Cells
 from fairaudit.columns.roles import Key
-from fairaudit.sources import ReadOptions, open_table
+from fairaudit.core.counts import Counts
+from fairaudit.pipeline.features import typed_features
+from fairaudit.pipeline.reading import locating
+from fairaudit.sources.files import Files
+from fairaudit.spec import Spec
 
 HEADER = ["name", "sex", "age", "score", "label", "pred"]
 KEYS = [Key("sensitive", "sex"), Key("score", "score"), Key("label", "label"), Key("prediction", "pred")]
 
-# A short file is always copied first, and DuckDB reads a long one in place: each form is tried at both sizes.
-SHORT, LONG = 60, 1_500
+# The reader sees all of a short file when it looks for the table, and the start of a long one.
+SHORT, LONG = 60, 2_500
 
 
 def applicants(size, seed=0):
@@ -73,8 +79,36 @@ def as_counter(counts, part="rows"):
     return total
 
 
+class Table:
+    """Files, with their cells read as the pipeline reads them."""
+
+    def __init__(self, path, **options):
+        self.spec = Spec(**options)
+        self.source = Files(path, self.spec)
+        self.cells = Cells(self.spec, self.source.usual_decimal)
+
+    def count(self, keys):
+        keys = [key._replace(marks=(*key.marks, *self.cells.marker_numbers(key.name))) for key in keys]
+        with locating(self.source):
+            counts = self.source.count(keys, self.spec).applying("count", self.cells).applying("weight", self.cells)
+            return Counts({key: self._read(key, column) for key, column in counts.keys.items()}, counts.totals).merged()
+
+    def frame(self, names=None):
+        keys = [Key("feature", name) for name in names or self.source.columns]
+        with locating(self.source):
+            held = {key.name: column for key, column in self.source.rows(keys, self.spec).items()}
+            spec = replace(self.spec, feature=tuple(held))
+            return typed_features(held, len(held[keys[0].name]), True, spec, self.cells, False)[0]
+
+    def _read(self, key, column):
+        if key.is_number:
+            return pd.Series(self.cells.numbers(key.name, column, edges=key.edges))
+        codes, texts = self.cells.texts(key.name, column)
+        return pd.Series([*texts, None], dtype=object).take(codes).reset_index(drop=True)
+
+
 def counted(path, keys=KEYS, **options):
-    return as_counter(open_table(path, ReadOptions(**options)).count(keys))
+    return as_counter(Table(path, **options).count(keys))
 
 
 def uncoded(frame):

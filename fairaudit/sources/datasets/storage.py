@@ -11,6 +11,8 @@ from pathlib import Path
 from fairaudit.errors import FairauditError, InputError
 from fairaudit.sources.datasets.catalog import DatasetInfo, Download
 
+_RETRIES = 3
+
 
 def availability(info: DatasetInfo) -> str:
     """Say in a word or two where the data would come from now."""
@@ -62,7 +64,8 @@ def _fetch(info: DatasetInfo, download: Download) -> Path:
     pooch.get_logger().setLevel(logging.WARNING)
     way_out = f"Put {info.file} in a folder, and set FAIRAUDIT_DATA to that folder."
     try:
-        pooch.retrieve(download.url, f"sha256:{download.sha256}", fname=path.name, path=path.parent)
+        known, urls = {path.name: f"sha256:{download.sha256}"}, {path.name: download.url}
+        pooch.Pooch(path.parent, "", known, urls, retry_if_failed=_RETRIES).fetch(path.name)
     except OSError as error:
         raise FairauditError(
             f"Cannot download {download.url} into {path.parent} ({type(error).__name__}). {way_out}"

@@ -4,17 +4,17 @@ import glob
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import duckdb
 
-from fairaudit.columns.spelling import fold
-from fairaudit.errors import InputError
-from fairaudit.sources.cells import PADDING, quote, trim
-from fairaudit.sources.engine import MEMORY_LIMIT, Connection, Parameters, discard_database
-from fairaudit.sources.options import ReadOptions
-from fairaudit.sources.paths import Source
+from fairaudit.columns.spelling import PADDING, fold, trim
+from fairaudit.errors import InputError, opt
+from fairaudit.sources.engine import MEMORY_LIMIT, Connection, Parameters, discard_database, interruptibly
+from fairaudit.sources.paths import File, Scratch
+from fairaudit.spec import Spec
+from fairaudit.wording import quoted
 
 T = TypeVar("T")
 
@@ -22,14 +22,18 @@ MOST_COLUMNS = 20_000
 
 
 class Reader(ABC):
-    """One file. `header` has a name for each of its columns, which is empty where the file gives none."""
+    """One file. `header` has a name for each of its columns, which is empty where the file gives none.
+
+    `usual_decimal` is "." where a bare point is surely a decimal one, and otherwise None.
+    """
 
     header: list[str]
+    usual_decimal: str | None = "."
 
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        self.source = source
-        self.name = source.name
-        self.options = options
+    def __init__(self, file: File, spec: Spec) -> None:
+        self.file = file
+        self.name = file.name
+        self.spec = spec
         self.notes: list[str] = []
 
     @abstractmethod
@@ -44,7 +48,7 @@ class Reader(ABC):
         return [Piece(self)]
 
     def number_type(self, position: int) -> str | None:
-        """DuckDB's type for a column that the file stores as numbers, so that there is no text to parse."""
+        """DuckDB's type, without its width, for a column that is stored as numbers and needs no parsing."""
         return None
 
     def has_dictionary(self, position: int) -> bool:
@@ -55,14 +59,28 @@ class Reader(ABC):
         """An option that would bring a column of this name to light."""
         return None
 
-    def drop_blank_rows(self, connection: Connection) -> bool:
-        """Leave out rows that hold only separators from now on. Return whether that changes anything."""
-        return False
+    def float_size(self, position: int) -> int:
+        """The bytes of precision that a column's numbers are stored in."""
+        return 8
+
+    def first_cells(self, position: int) -> list[str]:
+        """A column's first texts, where those may be written with a decimal comma."""
+        return []
+
+    def prepare(self) -> None:  # noqa: B027
+        """Whatever must be done, on the machine that reads the file, before its first query."""
+
+    def _place_of(self, row: int) -> str:
+        return f"row {row:,}"
+
+    def _complaint(self, message: str) -> InputError:
+        cause = message.partition("\n")[0].replace(str(self.file.path), self.name)[:200]
+        return InputError(f"{self.name} is damaged, or cannot be read as a table: {cause!r}.")
 
     @property
     def names(self) -> list[str]:
         """The header, then the columns that only the folders' names give."""
-        return self.header + [key for key in self.source.constants if key not in self.header]
+        return self.header + [key for key in self.file.constants if key not in self.header]
 
     @cached_property
     def labels(self) -> list[str]:
@@ -83,11 +101,12 @@ class Reader(ABC):
 
     def select(self, parameters: Parameters, positions: Sequence[int], rows: range | None = None) -> str:
         """A subquery with the columns `v0`, `v1`, ... for the given positions."""
+        self.prepare()
         stored = [position for position in positions if position < len(self.header)]
         columns = (
             f"c{position}"
             if position < len(self.header)
-            else f"CAST({parameters.bind(self.source.constants[self.names[position]])} AS VARCHAR)"
+            else f"CAST({parameters.bind(self.file.constants[self.names[position]])} AS VARCHAR)"
             for position in positions
         )
         selected = ", ".join(f"{column} AS v{i}" for i, column in enumerate(columns))
@@ -96,7 +115,7 @@ class Reader(ABC):
     def run(self, connection: Connection, query: Callable[[], T]) -> T:
         """Run a query on this file, and put DuckDB's errors in our own words."""
         try:
-            return query()
+            return interruptibly(connection, query)
         except duckdb.OutOfMemoryException as error:
             raise InputError(
                 f"Reading {self.name} needs more than {MEMORY_LIMIT} of memory, which is the limit. Leave out "
@@ -105,10 +124,9 @@ class Reader(ABC):
         except (duckdb.Error, UnicodeError) as error:
             if isinstance(error, duckdb.FatalException | duckdb.InternalException):
                 discard_database()
-            cause = str(error).partition("\n")[0].replace(str(self.source.path), self.name)[:200]
-            raise InputError(f"{self.name} is damaged, or cannot be read as a table: {cause!r}.") from error
+            raise self._complaint(str(error)) from error
 
-    def locate(self, connection: Connection, position: int, text: str) -> str:
+    def locate(self, connection: Connection, position: int, text: str) -> str | None:
         """Name the first row whose cell is `text`, for a message."""
         parameters = Parameters()
         sql = (
@@ -116,7 +134,7 @@ class Reader(ABC):
             f"WHERE {trimmed_sql('v0', parameters)} = {parameters.bind(trim(text))} LIMIT 1"
         )
         found = self.run(connection, lambda: connection.execute(sql, parameters.values).fetchall())
-        return f"row {found[0][0]:,} of {self.name}" if found else self.name
+        return f"{self._place_of(found[0][0])} of {self.name}" if found else None
 
     def position(self, connection: Connection, name: str) -> int:
         """The column of this name. A repeated name will do only if its columns are equal."""
@@ -130,10 +148,10 @@ class Reader(ABC):
             )
             return bool(connection.execute(sql, parameters.values).fetchall())
 
-        if self.run(connection, lambda: any(map(differs, others))):
+        if any(self.run(connection, partial(differs, other)) for other in others):
             places = " and ".join(str(position + 1) for position in (first, *others))
             raise InputError(
-                f"Columns {places} of {self.name} are all named {quote(name)}, and they differ. Rename them."
+                f"Columns {places} of {self.name} are all named {quoted([name])}, and they differ. Rename them."
             )
         return first
 
@@ -144,13 +162,12 @@ class Reader(ABC):
 
     def _refuse_layout_options(self, kind: str) -> None:
         for option in ("skip_rows", "header_rows", "skip_footer", "columns"):
-            if getattr(self.options, option):
-                flag = "--" + option.replace("_", "-")
-                raise InputError(f"{flag} is for CSV files and workbooks, and {self.name} is {kind}.")
+            if getattr(self.spec, option):
+                raise InputError(f"{opt(option)} is for CSV files and workbooks, and {self.name} is {kind}.")
 
-    def _bind_path(self, parameters: Parameters) -> str:
+    def _bind_path(self, parameters: Parameters, copy: Scratch | None = None) -> str:
         """DuckDB takes every path for a glob."""
-        return parameters.bind(glob.escape(str(self.source.path)))
+        return parameters.bind(glob.escape(str((copy or self.file).path)))
 
 
 @dataclass(frozen=True)

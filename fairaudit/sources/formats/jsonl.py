@@ -1,16 +1,16 @@
 """JSON Lines, and JSON files that hold one array of records."""
 
 import codecs
-import shutil
+from collections import deque
 from collections.abc import Sequence
-from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from fairaudit.sources.engine import Connection, Parameters, database
 from fairaudit.sources.formats.base import Reader
 from fairaudit.sources.formats.streams import compression, estimate_records, open_bytes
-from fairaudit.sources.options import ReadOptions
-from fairaudit.sources.paths import Scratch, Source
+from fairaudit.sources.paths import File, Scratch, blocks_of
+from fairaudit.spec import Spec
 
 _RECORDS_FOR_NAMES = 100_000
 
@@ -18,20 +18,19 @@ _RECORDS_FOR_NAMES = 100_000
 class JsonReader(Reader):
     """Every value is read as text, so that "01" stays apart from 1. A record that lacks a key has null."""
 
-    def __init__(self, source: Source, options: ReadOptions) -> None:
-        super().__init__(source, options)
+    def __init__(self, file: File, spec: Spec) -> None:
+        super().__init__(file, spec)
         self._refuse_layout_options("JSON")
-        with open_bytes(source) as stream:
+        with open_bytes(file) as stream:
             start = stream.read(1024)
             if start.startswith(codecs.BOM_UTF8):
                 start = start.removeprefix(codecs.BOM_UTF8)
-                copy = Scratch()
-                with copy.path.open("wb") as file:
-                    file.write(start)
-                    shutil.copyfileobj(stream, file)
-                self.source = replace(source, path=copy.path, spool=copy)
+                self.file = file.copied_to(Scratch.of(chain([start], blocks_of(stream)), self.name))
+            elif compression(file) == "gzip":
+                # DuckDB does not check the checksum, which is at the end.
+                deque(blocks_of(stream), 0)
         self._format = "array" if start.lstrip().startswith(b"[") else "unstructured"
-        self._compression = compression(self.source)
+        self._compression = compression(self.file)
         with database() as connection:
             self._keys = self.run(connection, lambda: self._first_keys(connection))
         self._set_header(self._keys)
@@ -53,7 +52,7 @@ class JsonReader(Reader):
         )
 
     def estimate_rows(self) -> int:
-        return estimate_records(self.source, (b"}",))
+        return estimate_records(self.file, (b"}",))
 
     def _rows(self, parameters: Parameters, positions: Sequence[int], rows: range | None) -> str:
         wanted = list(dict.fromkeys(positions)) or [0]

@@ -6,10 +6,10 @@ import statistics
 from collections import Counter
 from typing import NamedTuple
 
-from fairaudit.columns.spelling import fold
-from fairaudit.sources.cells import NO_NUMBER, looks_numeric
+from fairaudit.columns.numbers import looks_numeric, number_of
+from fairaudit.columns.spelling import TOTAL, fold
+from fairaudit.columns.unknowns import is_no_number
 
-TOTAL = re.compile(r"(.+ )?(sub-? ?)?totals?:?|totals? ?[:(].*|(grand|sub) ?total.*")
 _SUMMARY = re.compile(r"(totals?|sum|summe|gesamt|totale|totaal|average|mean|all|overall|count|合计|合計)\b.*")
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
 
@@ -66,13 +66,17 @@ def _recurs(row: Row, others: list[Row]) -> bool:
 
 
 def _holds_numbers(position: int, rows: list[Row]) -> bool:
-    cells = [cell for row in rows[:200] if (cell := row.cell(position)) and fold(cell) not in NO_NUMBER]
+    cells = [cell for row in rows[:200] if (cell := row.cell(position)) and not is_no_number(fold(cell))]
     return bool(cells) and sum(map(looks_numeric, cells)) >= 0.75 * len(cells)
 
 
 def is_units(row: Row, below: list[Row], missing: frozenset[str]) -> bool:
     """Whether the row under the header has words where the table has numbers, and no value of the table."""
-    words = [(i, cell) for i, cell in enumerate(row.cells) if cell and fold(cell) not in NO_NUMBER | missing]
+    words = [
+        (i, cell)
+        for i, cell in enumerate(row.cells)
+        if cell and fold(cell) not in missing and not is_no_number(fold(cell))
+    ]
     if not words or not below or any(looks_numeric(cell) for _, cell in words):
         return False
     described = Row(row.number, [dict(words).get(i, "") for i in range(len(row.cells))])
@@ -89,7 +93,7 @@ def is_footer(row: Row, above: list[Row], width: int) -> bool:
     position = row.cells.index(row.first)
     seen = Counter(fold(other.cell(position)) for other in above)
     title = fold(row.first)
-    if not looks_numeric(row.first) and title not in seen and title not in NO_NUMBER:
+    if not looks_numeric(row.first) and title not in seen and not is_no_number(title):
         if TOTAL.fullmatch(title) or (row.filled == 1 and width > 2 and position == 0):
             return True
         rest = Row(row.number, ["" if i == position else cell for i, cell in enumerate(row.cells)])
@@ -111,7 +115,4 @@ def _adds_up(row: Row, above: list[Row]) -> bool:
 
 
 def _value(cell: str) -> float | None:
-    try:
-        return float(cell.replace(",", "."))
-    except ValueError:
-        return None
+    return next((value for mark in ".," if not math.isnan(value := number_of(cell, mark))), None)

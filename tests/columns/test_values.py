@@ -7,11 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from fairaudit import InputError
+from fairaudit.columns.cells import Cells
 from fairaudit.columns.groups import MAX_GROUPS, encode_attribute
 from fairaudit.columns.outcomes import encode_outcomes
 from fairaudit.columns.roles import Key
 from fairaudit.core.selection import select
 from fairaudit.core.totals import Totals
+from fairaudit.spec import Spec
 
 
 def outcomes(label, prediction, positive=None):
@@ -20,7 +22,7 @@ def outcomes(label, prediction, positive=None):
 
 
 def groups(values, **options):
-    return encode_attribute("g", pd.Series(values, dtype=object), **options)
+    return encode_attribute("g", pd.Series(values, dtype=object), Cells(Spec(**options)))
 
 
 def test_spellings_of_an_outcome_are_one():
@@ -71,13 +73,13 @@ def test_spellings_of_a_group_are_merged_under_the_commonest():
 
 
 def test_names_that_only_look_alike_stay_apart():
-    names = ["NA", "None", "01", "1", "-1", "1.5", "15", "<25", ">25", "A+", "A"]
+    names = ["None", "01", "1", "-1", "1.5", "15", "<25", ">25", "A+", "A"]
     assert sorted(groups(names).groups) == sorted(names)
 
 
 def test_punctuation_twins_need_a_decision():
     values = ["Male", "Male", "Male.", "Female"]
-    with pytest.raises(InputError, match=r"'Male', 'Male\.'.*--punctuation"):
+    with pytest.raises(InputError, match=r"'Male', 'Male\.'.*punctuation="):
         groups(values)
     assert groups(values, punctuation="merge").groups == ("Female", "Male")
     assert groups(values, punctuation="keep").groups == ("Female", "Male", "Male.")
@@ -107,7 +109,7 @@ scored = st.lists(st.tuples(st.integers(0, 6), st.integers(1, 4)), min_size=1, m
 def selecting(entries, **how):
     scores, people = (pd.Series(part, dtype=float) for part in zip(*entries, strict=True))
     totals = Totals.of_rows(len(scores), count=people)
-    _, selection = select("s", scores.to_numpy(), totals, None, how.get("top"), "top" not in how)
+    _, selection = select("s", scores.to_numpy(), totals, Spec(median=True, **how))
     return np.repeat(scores, people.astype(int)).to_numpy(), selection
 
 
