@@ -135,10 +135,10 @@ def is_continuous(name: str, column: pd.Series, cells: Cells) -> bool:
 
 
 def _measured(values: NDArray[np.float64]) -> bool:
-    """Numbers that count off from 0 or 1 may be codes. If they are not, strata adjust for them exactly."""
+    """Numbers that count off from about 0 may be codes. If they are not, strata adjust for them exactly."""
     if len(values) <= _FEW:
         return False
-    return not ((values == np.floor(values)).all() and values.min() >= 0 and values.max() <= 1.1 * len(values))
+    return not ((values == np.floor(values)).all() and values.min() >= -1 and values.max() <= 1.1 * len(values))
 
 
 def _refuse_unless_groups(name: str, values: list[str], people: float, cells: Cells) -> None:
