@@ -201,7 +201,8 @@ class Constraint:
 
     def __str__(self) -> str:
         words = [*map(str, self.limits), *([] if self.top is None else [f"selecting {100 * self.top:.4g}%"])]
-        return ", ".join(words) or "no constraint"
+        drifting = any(one.offsets is not None for one in self)
+        return ", ".join([*words, *["with room for the drift on new rows"] * drifting]) or "no constraint"
 
     @property
     def constrains(self) -> bool:

@@ -12,6 +12,7 @@ from fairaudit.columns.column import Column
 from fairaudit.columns.schema import Schema
 from fairaudit.errors import InputError
 from fairaudit.learning import check_number
+from fairaudit.rules.bitsets import association
 from fairaudit.rules.conditions import Condition, evaluate
 from fairaudit.rules.cuts import adaptive_cuts, quantile_cuts, round_date, round_number
 
@@ -146,10 +147,11 @@ def _promise(conditions: Sequence[Condition], values: pd.Series, y: NDArray[np.b
     """Each condition's association with the label, marked down for every better one on its column."""
     column = Column(values)
     scores = np.zeros(len(conditions))
-    rate = 0.0 if y is None else float(y.mean())
     for index, condition in enumerate(conditions):
         mask = condition.on(column)
         size = np.count_nonzero(mask)
-        spread = size * (1 - size / len(mask))
-        scores[index] = spread if y is None else (np.count_nonzero(mask & y) - size * rate) ** 2 / (spread + 1)
+        if y is None:
+            scores[index] = size * (1 - size / len(mask))
+        else:
+            scores[index] = association(size, np.count_nonzero(mask & y), len(y), np.count_nonzero(y))
     return np.asarray(scores / (1 + np.argsort(np.argsort(-scores, kind="stable"))))

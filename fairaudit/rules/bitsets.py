@@ -1,7 +1,7 @@
 """Training rows as bitsets, laid out so that one pass of AND and popcount gives every confusion count."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
@@ -9,7 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairaudit.rules.conditions import Condition, evaluate
-from fairaudit.rules.kernels import Bits, Ints, count_each
+from fairaudit.rules.kernels import Bits, Floats, Ints, count_each
+
+#: With more distinct rows than this, like rows are put side by side, going by this many conditions.
+_FEW_ROWS, _SORTED_BY = 4096, 12
+
+
+def association(rows: Any, positives: Any, all_rows: Any, all_positives: Any) -> Floats:
+    """How far some rows' positives are from their share: the chi-squared statistic, up to a constant factor."""
+    return np.asarray((positives - rows * (all_positives / all_rows)) ** 2 / (rows * (1 - rows / all_rows) + 1))
 
 
 def pack(mask: NDArray[Any]) -> Bits:
@@ -79,6 +87,9 @@ class BitTable:
         block = 2 * codes.astype(np.int64) + y
         pattern = equal_rows(evaluate(conditions, X), n, n * 3 // 4) if merge else np.arange(n)
         _, first, sizes = np.unique(block * n + pattern, return_index=True, return_counts=True)
+        if merge and conditions and len(first) > _FEW_ROWS:
+            order = np.lexsort((_likeness(conditions, X, y, first), block[first]))
+            first, sizes = first[order], sizes[order]
         edges = np.searchsorted(block[first], np.arange(1, 2 * n_groups + 2))
         laid = [_lay_out(*part) for part in zip(np.split(first, edges), np.split(sizes, edges), strict=True)]
         rows, weights = (np.concatenate(part) for part in zip(*laid, strict=True))
@@ -99,6 +110,10 @@ class BitTable:
         """The number of rows in each block."""
         return self.count(self.everyone)
 
+    def take(self, conditions: Any) -> Self:
+        """The table of some of the conditions, given by index."""
+        return replace(self, conditions=tuple(self.conditions[i] for i in conditions), bits=self.bits[conditions])
+
     def cover(self, conditions: Iterable[int]) -> Bits:
         """The rows that meet all of these conditions, given by index."""
         return np.asarray(np.bitwise_and.reduce([self.everyone, *self.bits[list(conditions)]]))
@@ -110,6 +125,23 @@ class BitTable:
         within = np.full(len(self.weights), ~np.uint64(0)) if within is None else within.copy()
         count_each(flat, within, self.starts.copy(), self.weights.copy(), out)
         return out.reshape(*bits.shape[:-1], out.shape[1])
+
+
+def _likeness(conditions: Sequence[Condition], X: pd.DataFrame, y: NDArray[Any], rows: Ints) -> Ints:
+    """A key that sorts these rows by the conditions that say most about the label, one for each column.
+
+    Rules are mostly made of such conditions, so their bitsets then have many empty words, which a sweep skips.
+    """
+    sample = np.arange(0, len(y), 1 + len(y) // _FEW_ROWS)
+    labels = y[sample].astype(bool)
+    counts = np.array([(mask.sum(), (mask & labels).sum()) for mask in evaluate(conditions, X, sample)])
+    strength = association(counts[:, 0], counts[:, 1], len(labels), labels.sum())
+    best = {conditions[index].column: index for index in np.argsort(strength, kind="stable")}
+    strongest = sorted(best.values(), key=lambda index: -strength[index])[:_SORTED_BY]
+    key = np.zeros(len(rows), dtype=np.int64)
+    for mask in evaluate([conditions[index] for index in strongest], X, rows):
+        key = 2 * key + (mask ^ (key & 1))  # a Gray code, in which runs meet end to end
+    return key
 
 
 def _lay_out(rows: Ints, sizes: Ints) -> tuple[Ints, Ints]:

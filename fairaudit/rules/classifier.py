@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from fairaudit.learning import Description, FairClassifier
+from fairaudit.learning import Description, FairClassifier, Sql
 from fairaudit.rules.models import RuleModel
 
 
 class RuleClassifier(FairClassifier):
-    """A subclass's ``learn`` sets ``rules_``. Prediction, explanation, printing and saving follow."""
+    """A subclass's ``learn`` sets ``rules_``. Prediction, explanation, printing, SQL and saving follow."""
 
     rules_: RuleModel
 
@@ -31,6 +31,9 @@ class RuleClassifier(FairClassifier):
 
     def explain(self, X: pd.DataFrame) -> NDArray[Any]:
         return self.rules_.explain(X)
+
+    def sql(self, columns: Sql) -> str:
+        return self.rules_.sql(columns)
 
     def describe(self) -> Description:
         return self.rules_.describe(self.notes())

@@ -2,10 +2,13 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
+
+from fairaudit.rules.caching import CheckedCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -36,13 +39,13 @@ event.register("numba:compile", _announcer)
 def kernel(function: Function) -> Function:
     """Compile a function on its first call, to run without the GIL.
 
-    The machine code is kept on disk where a folder is writable. Division follows numpy, so dividing by zero
-    raises nothing. Ctrl-C waits for a kernel to return: give each call a fraction of a second's work.
+    The machine code is kept on disk where a folder is writable, and compiled again if it is damaged or its
+    source has changed. Division follows numpy, so dividing by zero raises nothing. Ctrl-C waits for a kernel to
+    return: give each call a fraction of a second's work.
     """
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
-    try:
-        compiled, cached = numba.njit(cache=True, **options)(function), True
-    except RuntimeError:  # numba found no folder that it can write to
-        compiled, cached = numba.njit(**options)(function), False
-    _announcer.cached[compiled] = cached
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    _announcer.cached[compiled] = False
+    with suppress(RuntimeError):  # numba found no folder that it can write to
+        compiled._cache = CheckedCache(function)
+        _announcer.cached[compiled] = True
     return cast(Function, compiled)

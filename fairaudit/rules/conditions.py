@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from fairaudit.columns.column import KEYS, Column, Columns, Matching
 from fairaudit.errors import InputError
+from fairaudit.learning import Sql
 
 _SYMBOLS = {"<=": "≤", ">": ">", "==": "=", "!=": "≠", "missing": "is missing", "present": "is not missing"}
 
@@ -51,6 +52,16 @@ class Condition:
             return column.equals(self.value, self.matching) ^ (self.operator == "!=")
         values = column.seconds if isinstance(self.value, str) else column.numbers
         return values > self.cut if self.operator == ">" else values <= self.cut
+
+    def sql(self, columns: Sql) -> str:
+        """The same test in SQL. It is never NULL."""
+        if self.operator in (">", "<="):
+            return columns.compare(self.column, self.operator, self.value)
+        if self.operator in ("==", "!="):
+            test = columns.equals(self.column, self.value, self.matching)
+        else:
+            test = columns.missing(self.column)
+        return Sql.negated(test) if self.operator in ("!=", "present") else test
 
     @property
     def cut(self) -> float:
@@ -118,6 +129,9 @@ class Rule:
         for condition in self.conditions:
             covered &= condition.on(columns[condition.column])
         return covered
+
+    def sql(self, columns: Sql) -> str:
+        return Sql.all_of(condition.sql(columns) for condition in self.conditions)
 
     def to_dict(self) -> dict[str, Any]:
         parts = [[c.column, c.operator, c.value] for c in self.conditions]

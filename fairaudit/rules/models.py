@@ -9,14 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairaudit.columns.column import Columns
-from fairaudit.errors import InputError
-from fairaudit.learning import Description, Problem
+from fairaudit.errors import InputError, opt, worded
+from fairaudit.learning import Description, Problem, Sql
 from fairaudit.rules.conditions import Condition, Rule
-from fairaudit.rules.kernels import Floats, Ints
+from fairaudit.rules.kernels import Flags, Floats, Ints
+from fairaudit.rules.sense import against_trend, majority_odds
 
 #: How far from 0.5 the probability of a rule stays when it predicts against its majority.
 _MARGIN = 1e-6
-_AGAINST = "against its majority"
+_AGAINST, _TREND = "against its majority", "against its trend"
 #: With more groups than this, the report's table leaves out the figures by group.
 _GROUPS_SHOWN = 6
 
@@ -29,6 +30,9 @@ class RuleModel:
         classes: The words for label 0 and label 1.
         counts: (rules + 1, groups + 1, 2) training rows by rule, group and label. The default is the last
             rule, and rows in no group are the last group.
+        odds: The positives to each negative from which a negative and a positive rule's rows favour the positive
+            label. Both are 1 without ``class_weight`` and ``top``.
+        against_trend: For each rule, the places of its conditions that run against their feature's own trend.
     """
 
     rules: tuple[Rule, ...]
@@ -36,6 +40,8 @@ class RuleModel:
     classes: tuple[str, ...]
     group_names: tuple[str, ...]
     counts: Ints
+    odds: tuple[float, ...] = (1.0, 1.0)
+    against_trend: tuple[tuple[int, ...], ...] = ()
 
     #: How the first rule begins when printed, then each other rule.
     _openings: ClassVar[tuple[str, str]]
@@ -52,8 +58,16 @@ class RuleModel:
             counts.append(np.bincount(block[covered if overlap else covered & left], minlength=2 * n_groups + 2))
             left &= ~covered
         counts.append(np.bincount(block[left], minlength=2 * n_groups + 2))
+        marks = against_trend(rules, columns, problem.y)
         words = (tuple(map(str, problem.classes)), tuple(map(str, problem.group_names)))
-        return cls(tuple(rules), int(default), *words, np.reshape(counts, (len(counts), -1, 2)))
+        return cls(
+            tuple(rules),
+            int(default),
+            *words,
+            np.reshape(counts, (len(counts), -1, 2)),
+            majority_odds(problem)[::-1],
+            marks,
+        )
 
     def __len__(self) -> int:
         return len(self.rules)
@@ -79,7 +93,31 @@ class RuleModel:
         """For each rule and the default, the share of its training rows that it gets right. NaN with none."""
         return self._precision(self.counts.sum(axis=1))
 
-    def _precision(self, counts: Ints) -> Floats:
+    @property
+    def _support_for_label(self) -> Floats:
+        """The precision, with the negatives weighed by ``odds``."""
+        weights = np.column_stack([np.array(self.odds)[self.labels], np.ones(len(self) + 1)])
+        return self._precision(self.counts.sum(axis=1) * weights)
+
+    @property
+    def against_majority(self) -> Flags:
+        """For each rule and the default, whether its training rows favour the other label."""
+        return self._support_for_label < 0.5 - _MARGIN**2
+
+    def _trends(self) -> list[str]:
+        """For each rule and the default, its conditions that run against their trend, in words."""
+        marked = zip(self.rules, self.against_trend, strict=False)
+        words = [", ".join(str(rule.conditions[place]) for place in places) for rule, places in marked]
+        return words + [""] * (len(self) + 1 - len(words))
+
+    def _marks(self) -> list[str]:
+        marks = [
+            [_AGAINST] * bool(against) + [f"{_TREND}: {trend}"] * bool(trend)
+            for against, trend in zip(self.against_majority, self._trends(), strict=True)
+        ]
+        return [f"({'; '.join(own)})" if own else "" for own in marks]
+
+    def _precision(self, counts: NDArray[Any]) -> Floats:
         with np.errstate(invalid="ignore"):
             return np.asarray(counts[np.arange(len(counts)), self.labels] / counts.sum(axis=1))
 
@@ -95,8 +133,8 @@ class RuleModel:
         return self.labels[self.apply(X)]
 
     def predict_proba(self, X: pd.DataFrame) -> Floats:
-        """(rows, 2): the deciding rule's training precision for its label, but always above one half."""
-        sure = np.fmax(self.precision, 0.5 + _MARGIN)
+        """(rows, 2): the deciding rule's training precision, by class weight, but always above one half."""
+        sure = np.fmax(self._support_for_label, 0.5 + _MARGIN)
         positive = np.where(self.labels == 1, sure, 1 - sure)[self.apply(X)]
         return np.column_stack([1 - positive, positive])
 
@@ -113,7 +151,8 @@ class RuleModel:
             "prediction": [self.classes[label] for label in self.labels],
             "support": totals.sum(axis=1),
             "precision": self.precision,
-            "against_majority": self.precision < 0.5,
+            "against_majority": self.against_majority,
+            "against_trend": self._trends(),
         }
         for group, name in enumerate(self.group_names):
             table[f"support: {name}"] = self.counts[:, group].sum(axis=1)
@@ -123,8 +162,8 @@ class RuleModel:
     def describe(self, notes: Sequence[str] = ()) -> Description:
         """The model as a report shows it, with these sentences under it."""
         table = self.table()
-        against = table.pop("against_majority")
-        table["prediction"] += np.where(against, f" ({_AGAINST})", "")
+        against, trends = table.pop("against_majority"), table.pop("against_trend")
+        table["prediction"] = (table["prediction"] + " " + self._marks()).str.rstrip()
         openings = [f"{self._openings[index > 0]} " for index in range(len(self))]
         table["rule"] = table["rule"].radd([*openings, ""])
         if not 1 < len(self.group_names) <= _GROUPS_SHOWN:
@@ -134,6 +173,11 @@ class RuleModel:
             notes.append(
                 f"A rule marked “{_AGAINST}” is wrong on most of its training rows: "
                 "it gives up accuracy to meet the constraint."
+            )
+        if any(trends):
+            notes.append(
+                f"A condition marked “{_TREND}” points the other way from its feature taken alone. "
+                f"For numbers, dates and flags, {worded(opt('monotone'))} forbids that."
             )
         rows = table.round(3).astype(object).where(table.notna(), None).to_numpy().tolist()
         return Description(
@@ -149,10 +193,13 @@ class RuleModel:
         first, later = self._openings
         starts = [f"{later if index else first} {rule} then" for index, rule in enumerate(self.rules)]
         starts.append("else" if self.rules else "always")
-        return "\n".join(
-            f"{start} {self.classes[label]}" + (f"  ({_AGAINST})" if precision < 0.5 else "")
-            for start, label, precision in zip(starts, self.labels, self.precision, strict=True)
-        )
+        lines = zip(starts, self.labels, self._marks(), strict=True)
+        return "\n".join(f"{start} {self.classes[label]}  {mark}".rstrip() for start, label, mark in lines)
+
+    def sql(self, columns: Sql) -> str:
+        """An SQL condition that holds where the prediction is positive."""
+        branches = [(rule.sql(columns), str(rule.label)) for rule in self.rules]
+        return f"{Sql.case(branches, str(self.default))} = 1"
 
     def to_dict(self) -> dict[str, Any]:
         """Everything, as values that JSON can hold."""
@@ -163,6 +210,8 @@ class RuleModel:
             "classes": list(self.classes),
             "groups": list(self.group_names),
             "counts": self.counts.tolist(),
+            "odds": list(self.odds),
+            "against_trend": [list(places) for places in self.against_trend],
         }
 
     @staticmethod
@@ -172,9 +221,15 @@ class RuleModel:
         rules = tuple(Rule.from_dict(rule) for rule in state["rules"])
         classes, groups = tuple(map(str, state["classes"])), tuple(map(str, state["groups"]))
         counts = np.array(state["counts"], dtype=np.int64)
-        if counts.shape != (len(rules) + 1, len(groups) + 1, 2) or len(classes) != 2 or state["default"] not in (0, 1):
+        odds = tuple(map(float, state.get("odds", (1, 1))))
+        marks = tuple(
+            tuple(range(len(rule.conditions))[place] for place in places)
+            for rule, places in zip(rules, state.get("against_trend", ()), strict=False)
+        )
+        sound = counts.shape == (len(rules) + 1, len(groups) + 1, 2) and len(classes) == len(odds) == 2
+        if not sound or state["default"] not in (0, 1):
             raise InputError("The saved rules do not match their counts and classes. Fit the model again.")
-        return kind(rules, int(state["default"]), classes, groups, counts)
+        return kind(rules, int(state["default"]), classes, groups, counts, odds, marks)
 
 
 class RuleList(RuleModel):
@@ -201,7 +256,8 @@ class RuleSet(RuleModel):
         """A set that predicts ``label`` where any antecedent holds, counted on the training rows."""
         model = cls._counted([Rule(part, label) for part in antecedents], 1 - label, problem, overlap=True)
         order = np.argsort(-model.precision[:-1], kind="stable")
-        return replace(model, rules=tuple(model.rules[i] for i in order), counts=model.counts[[*order, -1]])
+        rules, marks = tuple(model.rules[i] for i in order), tuple(model.against_trend[i] for i in order)
+        return replace(model, rules=rules, counts=model.counts[[*order, -1]], against_trend=marks)
 
     @property
     def label(self) -> int:

@@ -1,31 +1,16 @@
 """Every rule list of a small 0/1 table, scored row by row with no code from the package."""
 
-from fractions import Fraction
-from itertools import combinations
+from functools import cache
+from itertools import combinations, product
 
 import numpy as np
 import pandas as pd
 
-
-def _rates(metric, y, predicted):
-    """Each rate as (rows in its numerator, rows in its denominator, whether the labels fix the latter)."""
-    everyone = np.ones_like(y)
-    sp, pe, eopp = (predicted, everyone, True), (predicted, ~y, True), (~predicted, y, True)
-    ppv, npv = (y, predicted, False), (~y, ~predicted, False)
-    return {"sp": [sp], "pp": [ppv], "pe": [pe], "eopp": [eopp], "eodds": [pe, eopp], "cuae": [ppv, npv]}[metric]
+from support.constraints import Terms
 
 
 def is_fair(metric, epsilon, y, groups, predicted):
-    y, predicted = np.asarray(y, bool), np.asarray(predicted, bool)
-    members = [groups == group for group in np.unique(groups[groups >= 0])]
-    for hits, among, fixed in _rates(metric, y, predicted):
-        parts = [(int((hits & among & rows).sum()), int((among & rows).sum())) for rows in members]
-        values = [Fraction(*part) for part in parts if part[1]]
-        if values and len(values) < len(parts) and not fixed:
-            return False
-        if values and max(values) - min(values) > Fraction(str(epsilon)):
-            return False
-    return True
+    return Terms({metric: epsilon}).met(y, groups, predicted)
 
 
 def conjunctions(X, cardinality, min_rows=1):
@@ -36,30 +21,35 @@ def conjunctions(X, cardinality, min_rows=1):
     return list({mask.tobytes(): mask for mask in masks if min_rows <= mask.sum() < len(X)}.values())
 
 
-def shortest_lists(antecedents, y, majority, max_rules):
-    """For each vector of predictions that some list makes, the fewest rules that make it."""
-    y, shortest = np.asarray(y, bool), {}
+def optimum(antecedents, y, groups, setting, regularization, max_rules, literals=None):
+    """The least objective of a list that meets a Setting, or None if none does.
 
-    def labels(rows):
-        return [2 * y[rows].sum() >= rows.sum()] if majority else [False, True]
+    ``literals`` has each antecedent's, for where the setting is monotone.
+    """
+    y = np.asarray(y, bool)
 
-    def extend(unused, left, positive, rules):
-        for default in labels(left):
-            key = (positive | (left & default)).tobytes()
-            shortest[key] = min(rules, shortest.get(key, rules))
-        for index in unused if rules < max_rules else ():
-            captured = antecedents[index] & left
-            for label in labels(captured):
-                extend(unused - {index}, left & ~captured, positive | (captured & label), rules + 1)
+    def rows(bits):
+        return np.unpackbits(np.frombuffer(bits.to_bytes(len(y), "little"), np.uint8), bitorder="little")[: len(y)] > 0
 
-    extend(frozenset(range(len(antecedents))), np.ones_like(y), np.zeros_like(y), 0)
-    return [(np.frombuffer(key, bool), rules) for key, rules in shortest.items()]
-
-
-def optimum(lists, y, groups, metric, epsilon, regularization):
-    """The least objective of a fair list, or None if none is fair."""
-    scored = sorted(((p != y).mean() + regularization * rules, i) for i, (p, rules) in enumerate(lists))
-    return next((value for value, i in scored if is_fair(metric, epsilon, y, groups, lists[i][0])), None)
+    admits = cache(lambda label, bits: setting.admits(label, y, rows(bits)))
+    steps = [
+        (int.from_bytes(np.packbits(antecedent, bitorder="little"), "little"), label)
+        for index, antecedent in enumerate(antecedents)
+        for label in (0, 1)
+        if setting.points_right(label, literals[index] if literals else ())
+    ]
+    prefixes, shortest = {(2 ** len(y) - 1, 0)}, {}
+    for rules in range(max_rules + 1):
+        for (left, positive), default in product(prefixes, (0, 1)):
+            if admits(default, left):
+                shortest.setdefault(positive | left * default, rules)
+        prefixes = {
+            (left & ~bits, positive | (left & bits) * label)
+            for (left, positive), (bits, label) in product(prefixes, steps * (rules < max_rules))
+            if admits(label, left & bits)
+        }
+    scored = sorted((setting.loss(y, rows(bits)) / len(y) + regularization * n, bits) for bits, n in shortest.items())
+    return next((value for value, bits in scored if setting.terms.met(y, groups, rows(bits))), None)
 
 
 def random_problem(seed, n_groups, rows=48, columns=4):

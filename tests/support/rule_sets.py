@@ -78,6 +78,25 @@ class Small:
             best = min(best, objectives[fair].min(initial=np.inf))
         return best
 
+    def sensible_optimum(self, setting, complexity, charge):
+        """The least objective over every rule set that meets a Setting, or None if none does."""
+        y, scored = self.y == 1, []
+        for label in (0, 1):
+            rules = [rule for rule in self.rules(complexity - 1) if setting.points_right(label, rule)]
+            covers = zip(rules, self.covers(rules) > 0, strict=True)
+            covers = [(1 + len(rule), rows) for rule, rows in covers if setting.admits(label, y, rows)]
+            sets = [((), 0)]
+            for chosen, size in sets:
+                later = range(chosen[-1] + 1 if chosen else 0, len(covers))
+                sets += [((*chosen, k), size + covers[k][0]) for k in later if size + covers[k][0] <= complexity]
+                met = sum((covers[k][1] for k in chosen), np.zeros(len(y), int))
+                alone = all((covers[k][1] & (met == 1)).sum() >= setting.min_rows for k in chosen)
+                if not chosen or (alone and setting.admits(1 - label, y, met == 0)):
+                    predicted = (met > 0) == label
+                    scored.append((setting.loss(y, predicted) + charge * size, predicted))
+        scored.sort(key=lambda entry: entry[0])
+        return next((value for value, predicted in scored if setting.terms.met(y, self.groups, predicted)), None)
+
     def full_lp(self, metric, epsilon, complexity, hamming):
         """The LP over every rule for the positive class: a variable for each row, and each pair of groups."""
         rules = self.rules(complexity - 1)

@@ -4,16 +4,30 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fairaudit.rules import Bits, Floats, Ints, kernel, popcount, violation
-from fairaudit_plugins.faircg.coverage import sweep
-from fairaudit_plugins.faircg.formulation import TIE
+from fairaudit.rules import (
+    Bits,
+    Floats,
+    Ints,
+    RuleLimits,
+    Sweep,
+    Terms,
+    admits,
+    count,
+    count_columns,
+    count_of,
+    kernel,
+    popcount,
+    tally,
+    tally_columns,
+    violation,
+)
+from fairaudit_plugins.faircg.formulation import TIE, default_fits
+from fairaudit_plugins.faircg.walks import REMOVE, STAY, WHOLE, Walk, cover_of, extent, propose, replace_rule
 
 #: The uniform random numbers that one step reads.
 DRAWS = 6
 #: The entries of ``Walk.figures``.
 _LOSS, _UNFAIRNESS, _PENALTY, _PRICE, _BEST = range(5)
-#: The shares of the steps that change a literal, add one, and copy a rule. The rest start from a stem.
-_CHANGE, _GROW, _COPY = 0.45, 0.15, 0.1
 #: How far a step moves the penalty on unfairness, and the price of complexity.
 _ADAPT = 0.01
 
@@ -22,139 +36,149 @@ class Landscape(NamedTuple):
     """A ``Formulation`` as arrays. A row of ``stems`` is a rule: its length, then its literals."""
 
     bits: Bits
-    by_word: Bits
+    sweep: Sweep
     everyone: Bits
-    words: Ints
-    weights: Ints
-    blocks: Ints
-    costs: Ints
-    terms: Floats
-    proxy_terms: Floats
+    sizes: Ints
+    costs: Floats
+    terms: Terms
+    proxy_terms: Terms
     stems: Ints
     noise: Floats
+    limits: RuleLimits
+    label: int
     limit: float
     charge: float
-    n_targets: int
+    missed: float
     complexity: int
     hamming: bool
-
-
-class Walk(NamedTuple):
-    """The current rule set and the best fair one. A row is a rule's length, then its literals.
-
-    The rules in use come first, up to a row of length 0. ``figures`` holds the current loss and unfairness,
-    the penalty on unfairness, the price of complexity, and the rank of the best set.
-    """
-
-    rules: Ints
-    best: Ints
-    covers: Bits
-    figures: Floats
 
 
 class Scratch(NamedTuple):
     """Working space. The "rest" is the rule set without the rule that a step replaces.
 
     Attributes:
-        masks: (3, words): the rows of the rest, of the stem, and of the stem alone.
-        blocks: (3, blocks): the rest's rows as a union and as a sum over its rules, then a candidate's.
-        counts: (2, blocks, literals): the rows that each candidate adds to the union, and to the sum.
-        totals: (2, literals): each candidate's loss, and all the rows that it adds as the loss counts them.
+        rest, shared, stem_rows, rows: The rows of the rest, of two or more of its rules, of the stem, and spare.
+        before: (2, blocks): the rest's rows as a union, and as a sum over its rules.
+        added, tallies: What each candidate adds to those two, as ``count_columns`` gives it, and by label.
     """
 
     stem: Ints
-    masks: Bits
-    blocks: Ints
+    rest: Bits
+    shared: Bits
+    stem_rows: Bits
+    rows: Bits
+    before: Ints
+    added: Ints
+    tallies: Ints
     counts: Ints
-    totals: Ints
 
 
 @kernel
-def _extent(rules: Ints) -> tuple[int, int]:
-    """The number of rules in use, and their complexity."""
-    n_rules = size = 0
-    while rules[n_rules, 0]:
-        size += 1 + rules[n_rules, 0]
-        n_rules += 1
-    return n_rules, size
-
-
-@kernel
-def _propose(rules: Ints, n_rules: int, room: int, stems: Ints, draw: Floats, stem: Ints) -> int:
-    """Write the literals that the new rule starts with into ``stem``. Return the row that it would take."""
-    row = int(draw[1] * n_rules)
-    kept = n_rules > 0 and draw[0] < _CHANGE + _GROW
-    if kept or (n_rules > 0 and draw[0] > 1 - _COPY):
-        source, origin = rules, row if kept else int(draw[2] * n_rules)
-    else:
-        source, origin = stems, int(draw[2] * len(stems))
-    length = source[origin, 0]
-    whole = (draw[0] >= _CHANGE if kept else draw[4] < 0.3) and length < len(stem) - 1
-    dropped = -1 if whole else int(draw[3] * length)
-    stem[0] = 0
-    for place in range(length):
-        if place != dropped:
-            stem[0] += 1
-            stem[stem[0]] = source[origin, 1 + place]
-    return row if kept or stem[0] + 2 > room else n_rules
-
-
-@kernel
-def _place(rules: Ints, n_rules: int, row: int, stem: Ints, literal: int, always: int) -> None:
-    """Set a row to the stem and one more literal. The literal that never holds deletes the row."""
-    if literal > always:
-        for place in range(rules.shape[1]):
-            rules[row, place] = rules[max(row, n_rules - 1), place]
-        rules[max(row, n_rules - 1), 0] = 0
-        return
-    for place in range(stem[0] + 1):
-        rules[row, place] = stem[place]
-    if literal < always:
-        rules[row, 0] += 1
-        rules[row, rules[row, 0]] = literal
-
-
-@kernel
-def _cover(bits: Bits, everyone: Bits, rule: Ints, out: Bits) -> None:
-    for word in range(len(out)):
-        out[word] = everyone[word]
-    for place in range(1, rule[0] + 1):
-        literal = np.uint64(rule[place])
-        for word in range(len(out)):
-            out[word] &= bits[literal, word]
-
-
-@kernel
-def _score(land: Landscape, covers: Bits, n_rules: int, row: int, scratch: Scratch) -> None:
+def _count_candidates(land: Landscape, covers: Bits, n_rules: int, row: int, scratch: Scratch) -> None:
     """Fill the scratch space for every way to replace ``row`` by the stem and one more literal."""
-    stem, masks, blocks, counts, totals = scratch
-    n_words, hamming = masks.shape[1], land.hamming
-    for block in range(blocks.shape[1]):
-        blocks[0, block] = blocks[1, block] = 0
-    for word in range(n_words):
-        masks[0, word] = 0
+    stem, rest, shared, stem_rows, rows, before, added, tallies, counts = scratch
+    starts, weights = land.sweep.starts, land.sweep.weights
+    for block in range(len(counts)):
+        before[1, block] = 0
+    for word in range(len(rest)):
+        rest[word] = shared[word] = 0
     for other in range(n_rules):
         if other != row:
-            for word in range(n_words):
-                masks[0, word] |= covers[other, word]
-            for word in range(n_words if hamming else 0):
-                blocks[1, land.blocks[word]] += popcount(covers[other, word]) * land.weights[word]
-    _cover(land.bits, land.everyone, stem, masks[1])
-    for word in range(n_words):
-        blocks[0, land.blocks[word]] += popcount(masks[0, word]) * land.weights[word]
-        masks[2, word] = masks[1, word] & ~masks[0, word]
-    for kind in range(1 + hamming):
-        sweep(land.by_word, land.words, masks[2 - kind], land.weights, land.blocks, counts[kind])
+            for word in range(len(rest)):
+                shared[word] |= rest[word] & covers[other, word]
+                rest[word] |= covers[other, word]
+            if land.hamming:
+                count(covers[other], covers[other], starts, weights, counts)
+                for block in range(len(counts)):
+                    before[1, block] += counts[block]
+    count(rest, rest, starts, weights, before[0])
+    cover_of(land.bits, land.everyone, stem, stem_rows)
+    for word in range(len(rest)):
+        rows[word] = stem_rows[word] & ~rest[word]
+    for kind in range(1 + land.hamming):
+        count_columns(land.sweep, stem_rows if kind else rows, np.int64(0), added[kind])
+        tally_columns(added[kind], tallies[kind])
 
-    for literal in range(totals.shape[1]):
-        totals[0, literal], totals[1, literal] = land.n_targets, 0
-    for block in range(blocks.shape[1]):
-        cost = land.costs[block]
-        kind = int(hamming and cost > 0)
-        rest = blocks[kind, block]
-        for literal in range(totals.shape[1]):
-            totals[0, literal] += cost * (rest + counts[kind, block, literal])
-            totals[1, literal] += counts[kind, block, literal]
+
+@kernel
+def _crowds_out(land: Landscape, covers: Bits, n_rules: int, row: int, literal: int, scratch: Scratch) -> bool:
+    """Whether the new rule would leave another with too few rows of its own."""
+    if land.limits.min_rows == 1 or literal == REMOVE:
+        return False
+    ending, weights = land.everyone if literal == WHOLE else land.bits[literal], land.sweep.weights
+    stem_rows, shared = scratch.stem_rows, scratch.shared
+    for other in range(n_rules):
+        lacking, word = land.limits.min_rows * (other != row), 0
+        while lacking > 0 and word < len(weights):
+            lacking -= popcount(covers[other, word] & ~(shared[word] | stem_rows[word] & ending[word])) * weights[word]
+            word += 1
+        if lacking > 0:
+            return True
+    return False
+
+
+@kernel
+def _choose(
+    land: Landscape, walk: Walk, scratch: Scratch, n_rules: int, row: int, size: int, shift: int, temperature: float
+) -> tuple[int, int]:
+    """The literal that the walk takes, and the one that sets a record. Either may be ``STAY``."""
+    rules, _, covers, figures = walk
+    stem, _, _, stem_rows, _, before, added, tallies, counts = scratch
+    label, hamming, limits, noise = land.label, int(land.hamming), land.limits, land.noise
+    conditions, terms, proxy_terms = land.sweep.conditions, land.terms, land.proxy_terms
+    width, gain, cost = len(conditions), land.costs[label], land.costs[1 - label]
+    targets, others, plain, summed = tallies[0], tallies[hamming], added[0], added[1]
+    loss_before = land.missed + gain * tally(before[0])[label] + cost * tally(before[hamming])[1 - label]
+    stem_reach = targets[label, width] + others[1 - label, width]
+    kept = size - (1 + rules[row, 0] if row < n_rules else 0)
+    price, penalty, best = land.charge + figures[_PRICE], figures[_PENALTY], figures[_BEST]
+    least = figures[_LOSS] + price * size + penalty * figures[_UNFAIRNESS] - temperature * noise[shift]
+    chosen = record = STAY
+    # The last column holds all the stem's rows, so it is the stem as it is, and its opposite is no rule.
+    for column in range(width, -1, -1):
+        for side in range(1, -1, -1):
+            literal = conditions[column, side] if column < width else REMOVE if side else WHOLE
+            total = kept + (0 if literal == REMOVE else stem[0] + 1 + (column < width))
+            hits, misses = count_of(targets, label, column, side), count_of(others, 1 - label, column, side)
+            loss = loss_before + gain * hits + cost * misses
+            shift += 1
+            energy = loss + price * total - temperature * noise[np.uint64(shift)]
+            rank = loss + (land.charge + TIE) * total
+            if (energy >= least and rank >= best) or total > land.complexity or (column < width and literal < 0):
+                continue
+            if literal != REMOVE:
+                # A rule must add rows and have a literal, and any further literal must exclude some rows.
+                idle = literal == WHOLE if stem[0] == 0 else literal != WHOLE and hits + misses == stem_reach
+                own = hits + count_of(targets, 1 - label, column, side)
+                if idle or hits + misses == 0 or own < limits.min_rows > 1:
+                    continue
+            for block in range(len(counts)):
+                counts[block] = before[0, block] + count_of(plain, block, column, side)
+            unfairness = violation(counts, terms, land.limit)
+            negatives, positives = tally(counts)
+            if len(proxy_terms):
+                for block in range(len(counts)):
+                    counts[block] = before[1, block] + count_of(summed, block, column, side)
+                unfairness += violation(counts, proxy_terms, land.limit)
+            better = unfairness == 0 and rank < best
+            better = better and (total == 0 or default_fits(limits, label, land.sizes, negatives, positives))
+            if not better and energy + penalty * unfairness >= least:
+                continue
+            if literal != REMOVE and limits.most_odds < np.inf:
+                ending = stem_rows if literal == WHOLE else land.bits[literal]
+                count(ending, stem_rows, land.sweep.starts, land.sweep.weights, counts)
+                negatives, positives = tally(counts)
+                if not admits(limits, label, negatives, positives):
+                    continue
+            if _crowds_out(land, covers, n_rules, row, literal, scratch):
+                continue
+            if better:
+                record, best = literal, rank
+            if energy + penalty * unfairness < least:
+                chosen, least = literal, energy + penalty * unfairness
+                figures[_LOSS], figures[_UNFAIRNESS] = loss, unfairness
+    figures[_BEST] = best
+    return chosen, record
 
 
 @kernel
@@ -167,50 +191,21 @@ def anneal(land: Landscape, walk: Walk, scratch: Scratch, draws: Floats, heat: F
     kept whether or not the walk goes there.
     """
     rules, best, covers, figures = walk
-    stem, _, blocks, counts, totals = scratch
-    always, trial, noise = len(land.bits), blocks[2], land.noise
+    stem, shifts = scratch.stem, len(land.noise) - 2 * len(land.sweep.conditions) - 3
     for step in range(len(heat)):
-        n_rules, size = _extent(rules)
-        row = _propose(rules, n_rules, land.complexity - size, land.stems, draws[step], stem)
-        kept = size - (1 + rules[row, 0] if row < n_rules else 0)
-        _score(land, covers, n_rules, row, scratch)
-
-        temperature, price, penalty = heat[step], land.charge + figures[_PRICE], figures[_PENALTY]
-        shift = int(draws[step, 5] * (len(noise) - always - 3))
-        least = figures[_LOSS] + price * size + penalty * figures[_UNFAIRNESS]
-        least -= temperature * noise[shift + always + 2]
-        chosen = record = none = always + 2
-        for literal in range(always + 1, -1, -1):
-            total = kept + (0 if literal > always else stem[0] + 1 + (literal < always))
-            loss, reach = totals[0, literal], totals[1, literal]
-            energy = loss + price * total - temperature * noise[shift + literal]
-            rank = loss + land.charge * total + TIE * total
-            if total > land.complexity or (energy >= least and rank >= figures[_BEST]):
-                continue
-            # A rule must add rows and have a literal, and any further literal must exclude some rows.
-            idle = literal == always if stem[0] == 0 else literal < always and reach == totals[1, always]
-            if literal <= always and (idle or reach == 0):
-                continue
-            unfairness = 0.0
-            for kind in range(1 + land.hamming):
-                for block in range(len(trial)):
-                    trial[block] = blocks[kind, block] + counts[kind, block, literal]
-                unfairness += violation(trial, land.proxy_terms if kind else land.terms, land.limit)
-            if unfairness == 0 and rank < figures[_BEST]:
-                record, figures[_BEST] = literal, rank
-            if energy + penalty * unfairness < least:
-                chosen, least = literal, energy + penalty * unfairness
-                figures[_LOSS], figures[_UNFAIRNESS] = loss, unfairness
-
-        if record != none:
+        n_rules, size = extent(rules)
+        row = propose(rules, n_rules, land.complexity - size, land.stems, draws[step], stem)
+        _count_candidates(land, covers, n_rules, row, scratch)
+        chosen, record = _choose(land, walk, scratch, n_rules, row, size, int(draws[step, 5] * shifts), heat[step])
+        if record != STAY:
             for other in range(n_rules + 2):
                 for place in range(rules.shape[1]):
                     best[other, place] = rules[other, place]
-            _place(best, n_rules, row, stem, record, always)
-        if chosen != none:
-            _place(rules, n_rules, row, stem, chosen, always)
-            _cover(land.bits, land.everyone, rules[row], covers[row])
-        penalty *= 1 + (_ADAPT if figures[_UNFAIRNESS] else -_ADAPT)
-        figures[_PENALTY] = min(max(penalty, 1.0), 1e3 * (land.n_targets + 1))
+            replace_rule(best, n_rules, row, stem, record)
+        if chosen != STAY:
+            replace_rule(rules, n_rules, row, stem, chosen)
+            cover_of(land.bits, land.everyone, rules[row], covers[row])
+        penalty = figures[_PENALTY] * (1 + (_ADAPT if figures[_UNFAIRNESS] else -_ADAPT))
+        figures[_PENALTY] = min(max(penalty, 1.0), 1e3 * (land.missed + 1))
         tight = size > land.complexity - 2
-        figures[_PRICE] = max(0.0, figures[_PRICE] + temperature * (_ADAPT if tight else -_ADAPT))
+        figures[_PRICE] = max(0.0, figures[_PRICE] + heat[step] * (_ADAPT if tight else -_ADAPT))

@@ -1,16 +1,16 @@
 """The faircg estimator."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 
-from fairaudit.errors import InputError
-from fairaudit.learning import Metric, Problem, check_number
-from fairaudit.rules import Binarizer, Bits, BitTable, RuleClassifier, RuleSet
+from fairaudit.errors import InfeasibleError
+from fairaudit.learning import Problem, check_choice, check_number
+from fairaudit.rules import Binarizer, Bits, BitTable, RuleLearner, RuleSet, monotone_labels
 from fairaudit_plugins.faircg.budget import Budget, Clock
 from fairaudit_plugins.faircg.coverage import Coverage, first_of_each
 from fairaudit_plugins.faircg.formulation import Formulation
@@ -27,19 +27,23 @@ _CHOICES = {"loss": ("zero_one", "hamming"), "rules_for": (None, *_LABELS), "pri
 
 @dataclass(frozen=True)
 class Prepared:
-    """The first phase's result, which serves any epsilon and any complexity."""
+    """The first phase's result, which serves any epsilon and any complexity.
 
-    table: BitTable
+    ``tables`` has the literals that rules of each label may hold. They are one table unless ``monotone`` is given.
+    """
+
+    tables: tuple[BitTable, BitTable]
     unavoidable: Bits
     pools: Mapping[int, Pool]
     timed_out: bool
 
 
-class FairCG(RuleClassifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class FairCG(RuleLearner):
     """A fair rule set, by column generation: one class where any rule holds, and otherwise the other.
 
     It minimises ``loss + complexity_cost × complexity``, where complexity is rules plus conditions, over the
-    sets whose gap on the training rows is at most ``epsilon``.
+    sets that meet the constraint on the training rows.
 
     Parameters:
         complexity: The most rules plus conditions, C.
@@ -47,6 +51,7 @@ class FairCG(RuleClassifier):
         complexity_cost: The errors that a rule or condition must save. None chooses it from the size of the
             table, and is 0 under Hamming loss.
         rules_for: "positive", "negative" or "either". None is "either", or "positive" under Hamming loss.
+        labels: "majority" or "free". None is "majority", or "free" in the published problem.
         max_cardinality: The most conditions in one rule, or None for any number.
         cuts, n_bins: How numbers are cut. See ``fairaudit.rules.Binarizer``.
         pricing: Exact pricing by a "search" on bitsets, or by the integer program on "scip".
@@ -57,45 +62,25 @@ class FairCG(RuleClassifier):
         rules_: The RuleSet.
         loss_, complexity_cost_, objective_: The objective and its parts, in training rows.
         lower_bound_: No fair rule set over the same conditions has a lower objective. None if not proved.
+        problem_: In words, what the sets that the bound speaks of must meet.
         proxy_gap_: Under Hamming loss, the gap in the rate of false positives as that loss counts them.
         timed_out_: Whether ``time_limit`` cut any stage short.
     """
 
-    prepared_ignores = ("complexity",)
-    saved = ("loss_", "complexity_cost_", "objective_", "lower_bound_", "proxy_gap_", "timed_out_")
+    complexity: int = 30
+    loss: str = "zero_one"
+    complexity_cost: float | None = None
+    rules_for: str | None = None
+    labels: str | None = None
+    max_cardinality: int | None = 8
+    cuts: str = "adaptive"
+    n_bins: int = 10
+    pricing: str = "search"
+    effort: float = 1.0
+    verbose: bool = False
 
-    def __init__(
-        self,
-        *,
-        metric: str | Metric | None = "eopp",
-        epsilon: float = 0.05,
-        complexity: int = 30,
-        loss: str = "zero_one",
-        complexity_cost: float | None = None,
-        rules_for: str | None = None,
-        max_cardinality: int | None = 8,
-        cuts: str = "adaptive",
-        n_bins: int = 10,
-        pricing: str = "search",
-        effort: float = 1.0,
-        verbose: bool = False,
-        positive: Any = None,
-        time_limit: float | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        super().__init__(
-            metric=metric, epsilon=epsilon, positive=positive, time_limit=time_limit, random_state=random_state
-        )
-        self.complexity = complexity
-        self.loss = loss
-        self.complexity_cost = complexity_cost
-        self.rules_for = rules_for
-        self.max_cardinality = max_cardinality
-        self.cuts = cuts
-        self.n_bins = n_bins
-        self.pricing = pricing
-        self.effort = effort
-        self.verbose = verbose
+    prepared_ignores = ("complexity",)
+    saved = ("loss_", "complexity_cost_", "objective_", "lower_bound_", "problem_", "proxy_gap_", "timed_out_")
 
     def check_params(self) -> None:
         super().check_params()
@@ -104,52 +89,71 @@ class FairCG(RuleClassifier):
         check_number("max_cardinality", self.max_cardinality, 1, integer=True, optional=True)
         check_number("effort", self.effort, 0.01, 1000)
         for name, choices in {**_CHOICES, "verbose": (False, True)}.items():
-            if getattr(self, name) not in choices:
-                allowed = ", ".join(map(repr, choices))
-                raise InputError(f"{name} must be one of {allowed}, not {getattr(self, name)!r}.")
-        self._binarizer().check_params()
+            check_choice(name, getattr(self, name), choices)
+
+    def binarizer(self) -> Binarizer:
+        return Binarizer(cuts=self.cuts, n_bins=self.n_bins)
+
+    def simpler(self, problem: Problem) -> Sequence[Mapping[str, Any]]:
+        return [{"complexity": complexity} for complexity in (12, 6, 4) if complexity < self.complexity]
 
     def prepare(self, problem: Problem) -> Prepared:
-        conditions = self._binarizer().fit(problem.X, problem.y).conditions_
-        table = BitTable.of(conditions, problem.X, problem.y, problem.groups, len(problem.group_names))
-        distinct = first_of_each(table.bits)
-        table = replace(table, conditions=tuple(conditions[j] for j in distinct), bits=table.bits[distinct])
-        coverage = Coverage(table)
-        solver = self._solver(coverage, problem)
-        pools = {posed.label: solver.gather(posed) for posed in self._formulations(coverage, problem)}
-        return Prepared(table, coverage.unavoidable(), pools, solver.clock.struck)
+        """A rehearsal needs the tables alone."""
+        table = self.bit_table(problem)[0]
+        allowed = monotone_labels(table.conditions, problem.monotone).T
+        negative = _distinct(table, allowed[0])
+        tables = negative, (_distinct(table, allowed[1]) if problem.monotone else negative)
+        if problem.effort < 1:
+            return Prepared(tables, np.zeros_like(table.everyone), {}, False)
+        formulations = self._formulations(tables, problem)
+        solver = self._solver(formulations[0].coverage, problem)
+        pools = {posed.label: solver.gather(posed) for posed in formulations}
+        return Prepared(tables, Coverage(table).unavoidable(problem.class_weights), pools, solver.clock.struck)
 
     def learn(self, problem: Problem) -> None:
         prepared: Prepared = problem.prepared
-        coverage = Coverage(prepared.table)
-        solver = self._solver(coverage, problem)
-        choice = solver.choose(
-            self._formulations(coverage, problem), prepared.pools, np.array(prepared.unavoidable), problem.seed
-        )
-        posed, conditions = choice.problem, prepared.table.conditions
+        formulations = self._formulations(prepared.tables, problem)
+        solver = self._solver(formulations[0].coverage, problem)
+        if problem.effort < 1:
+            choice = solver.rehearse(formulations, problem.seed)
+        else:
+            choice = solver.choose(formulations, prepared.pools, np.array(prepared.unavoidable), problem.seed)
+        posed, limits = choice.problem, self.limits_in_words(problem)
+        if math.isinf(choice.rank[0]):
+            start = "No rule set" if choice.bound == math.inf else "The search found no rule set that"
+            raise InfeasibleError(
+                f"{start} meets this on the training rows: {limits}. {self.remedies(problem)}, or raise complexity."
+            )
+        conditions = posed.coverage.table.conditions
         self.rules_ = RuleSet.of([[conditions[j] for j in rule] for rule in choice.rules], posed.label, problem)
-        self.loss_ = posed.score(choice.rules)[0]
+        loss = posed.score(choice.rules)[0]
+        self.loss_ = int(loss) if loss.is_integer() else loss
         self.complexity_cost_ = posed.charge
         self.objective_ = self.loss_ + posed.charge * self.rules_.complexity
         self.lower_bound_ = choice.bound
+        self.problem_ = self._problem(limits)
         self.proxy_gap_ = posed.proxy_gap(choice.rules)
         self.timed_out_ = prepared.timed_out or solver.clock.struck
 
+    def set_state(self, state: Mapping[str, Any]) -> None:
+        """A file of format 1 leaves the problem to be read from the parameters."""
+        super().set_state({"problem_": self._problem("; ".join(map(str, self.limits()))), **state})
+
     def notes(self) -> list[str]:
-        loss = f"Hamming loss {self.loss_:,}" if self.loss == "hamming" else f"Training errors {self.loss_:,}"
-        notes = [f"{loss}, at complexity {self.rules_.complexity} (rules plus conditions) of {self.complexity}."]
+        loss = f"{'Hamming loss' if self.loss == 'hamming' else 'Training errors'} {round(self.loss_, 1):,}"
+        notes = [f"{loss}, at complexity {self.rules_.complexity} (rules plus conditions)."]
         if self.complexity_cost_:
             notes.append(
                 f"Each unit of complexity costs {self.complexity_cost_:g} errors, which makes the objective "
-                f"{self.objective_:,.10g}."
+                f"{round(self.objective_, 1):,.10g}."
             )
-        rivals = "rule set within the same limits and over the same conditions"
         if self.lower_bound_ is None:
-            notes.append("No lower bound was proved, so a better rule set may exist.")
+            proof = "No lower bound was proved, so a better rule set may exist"
         elif self.lower_bound_ >= self.objective_:
-            notes.append(f"Proved optimal: no {rivals} does better.")
+            proof = "Proved optimal: no rule set does better"
         else:
-            notes.append(f"Not proved optimal, but no {rivals} gets below {math.floor(self.lower_bound_):,}.")
+            proof = f"Not proved optimal, but no rule set gets below {math.floor(self.lower_bound_):,}"
+        notes.append(f"{proof} on this problem: {self.problem_}.")
         if self.proxy_gap_ is not None:
             notes.append(
                 f"Counting each wrong rule on a row, as Hamming loss does, the gap in that error rate is "
@@ -159,24 +163,30 @@ class FairCG(RuleClassifier):
             notes.append("The time limit cut the search short, so another run may give another model.")
         return notes
 
-    def _binarizer(self) -> Binarizer:
-        return Binarizer(cuts=self.cuts, n_bins=self.n_bins)
+    def _problem(self, limits: str) -> str:
+        return "; ".join(filter(None, [limits, f"complexity up to {self.complexity}", "the binariser's conditions"]))
 
     def _solver(self, coverage: Coverage, problem: Problem) -> Solver:
         exact = partial(price_by_program, verbose=self.verbose) if self.pricing == "scip" else price_by_search
         clock = Clock(problem.remaining)
-        return Solver(Budget.of(coverage, self.effort, clock.allow(1.0)), clock, exact, self.verbose)
+        return Solver(Budget.of(coverage, self.effort * problem.effort, clock.allow(1.0)), clock, exact, self.verbose)
 
-    def _formulations(self, coverage: Coverage, problem: Problem) -> list[Formulation]:
-        hamming = self.loss == "hamming"
+    def _formulations(self, tables: Sequence[BitTable], problem: Problem) -> list[Formulation]:
+        hamming, negative = self.loss == "hamming", Coverage(tables[0])
+        coverages = negative, (Coverage(tables[1]) if problem.monotone else negative)
         charge = self.complexity_cost
         if charge is None:
-            charge = 0.0 if hamming else _default_charge(coverage)
-        cardinality = int(self.max_cardinality or MAX_COMPLEXITY)
-        return [
-            Formulation(coverage, problem.constraint, label, int(self.complexity), cardinality, hamming, float(charge))
-            for label in _LABELS[self.rules_for or ("positive" if hamming else "either")]
-        ]
+            charge = 0.0 if hamming else max(map(_default_charge, coverages))
+        cardinality, limits = int(self.max_cardinality or MAX_COMPLEXITY), self.rule_limits(problem)
+        options = int(self.complexity), cardinality, hamming, float(charge), limits, problem.class_weights
+        labels = _LABELS[self.rules_for or ("positive" if hamming else "either")]
+        return [Formulation(coverages[label], problem.constraint, label, *options) for label in labels]
+
+
+def _distinct(table: BitTable, allowed: Any) -> BitTable:
+    """The table of the allowed conditions, less those that cover the same rows as an earlier one."""
+    kept = np.flatnonzero(allowed)
+    return table.take(kept[first_of_each(table.bits[kept])])
 
 
 def _default_charge(coverage: Coverage) -> float:

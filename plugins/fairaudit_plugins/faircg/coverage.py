@@ -1,11 +1,11 @@
-"""Rules as bitsets, and the sweep that scores every extension of a rule by one literal."""
+"""Rules as bitsets, and the kernel that prices every extension of a rule by one literal."""
 
 from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 
-from fairaudit.rules import Bits, BitTable, Ints, equal_rows, kernel, pack, popcount, unpack
+from fairaudit.rules import Bits, BitTable, Ints, Sweep, equal_rows, kernel, pack, popcount, sweep_of, unpack
 
 #: A rule: the ascending indices of its literals among the table's conditions.
 Clause = tuple[int, ...]
@@ -48,22 +48,25 @@ class Coverage:
         self.blocks = np.repeat(np.arange(len(self.sizes)), np.diff(table.starts))
 
     @cached_property
-    def by_word(self) -> Bits:
-        """(words, literals + 2): the literals, then one that always holds and one that never does."""
-        by_word = np.zeros((self.n_words, self.n_literals + 2), dtype=np.uint64)
-        by_word[:, :-2] = self.bits.T
-        by_word[:, -2] = self.everyone
-        return by_word
+    def sweep(self) -> Sweep:
+        return sweep_of(self.table)
 
-    def unavoidable(self) -> Bits:
-        """The rows of the rarer label among those that no literal tells apart.
+    @cached_property
+    def by_word(self) -> Bits:
+        """(words, literals + 1): the literals, then one that always holds."""
+        return np.array(np.vstack([self.bits, self.everyone]).T, order="C")
+
+    def unavoidable(self, class_weights: tuple[float, float] = (1.0, 1.0)) -> Bits:
+        """The rows of the lighter label among those that no literal tells apart.
 
         Any rule set treats such rows alike, so it makes at least this many errors on them. Where most rows
         are unique that says next to nothing, and the result is empty.
         """
         rows, positive = unpack(self.everyone), np.repeat(self.blocks % 2 == 1, 64)
         patterns = equal_rows(map(unpack, self.bits), len(rows), give_up_past=int(self.sizes.sum()) // 3)
-        lead = np.bincount(patterns, np.repeat(self.weights, 64) * rows * np.where(positive, 1, -1))
+        lead = np.bincount(
+            patterns, np.repeat(self.weights, 64) * rows * np.where(positive, class_weights[1], -class_weights[0])
+        )
         return pack(rows & (positive != (lead[patterns] > 0)))
 
     def covers(self, rules: Sequence[Clause]) -> Bits:
@@ -75,7 +78,7 @@ class Coverage:
 
 
 @kernel
-def sweep(by_word: Bits, words: Ints, masks: Bits, weights: Ints, slots: Ints, out: Ints) -> None:
+def weigh_literals(by_word: Bits, words: Ints, masks: Bits, weights: Ints, slots: Ints, out: Ints) -> None:
     """Weigh the rows that meet each literal.
 
     Entry i is the rows ``masks[i]`` of the word ``words[i]``. Each of them that meets literal j adds

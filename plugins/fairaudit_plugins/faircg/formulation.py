@@ -2,14 +2,26 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
 from fairaudit.learning import Constraint
-from fairaudit.rules import Floats, Ints, rate_terms, violation
+from fairaudit.rules import (
+    RATIO,
+    SHARE,
+    Flags,
+    Floats,
+    Ints,
+    RuleLimits,
+    Terms,
+    admits,
+    kernel,
+    rate_terms,
+    tally,
+    violation,
+)
 from fairaudit_plugins.faircg.coverage import Clause, Coverage, size_of
 
 #: A charge on complexity that is too small to outweigh one error.
@@ -19,25 +31,33 @@ _SOLVER_BITS = 15
 
 
 @dataclass(frozen=True)
-class LinearRows:
+class MasterRows:
     """The objective (row 0) and the fairness rows, over two counts for each block.
 
     ``on_union`` weighs a block's rows that any rule covers. ``on_sum`` weighs them once for every rule that
-    covers them. Fairness row i holds one group's rate in a window of width epsilon, whose foot is a free
-    variable shared by all groups: ``0 ≤ constant[i] + ... − scale[i] · foot[rate[i]] ≤ width[i]``.
+    covers them. The sets of one inequality share a free variable, the foot of the window that their rates lie in.
+    Fairness row i is ``low[i] ≤ ... − scale[i] · foot[inequality[i]] ≤ high[i]``, and either end may be infinite.
     """
 
     on_union: Floats
     on_sum: Floats
-    constant: Floats
+    missed: float
+    low: Floats
+    high: Floats
     scale: Floats
-    width: Floats
-    rate: Ints
+    inequality: Ints
 
-    def per(self, unit: float) -> "LinearRows":
+    def per(self, unit: float) -> "MasterRows":
         """The same rows, counting in units of so many training rows."""
-        on_union, on_sum, constant = self.on_union / unit, self.on_sum / unit, self.constant / unit
-        return LinearRows(on_union, on_sum, constant, self.scale / unit, self.width / unit, self.rate)
+        return replace(self, **{name: part / unit for name, part in vars(self).items() if name != "inequality"})
+
+
+@kernel
+def default_fits(limits: RuleLimits, label: int, sizes: Ints, negatives: int, positives: int) -> bool:
+    """Whether the rows that rules of this label leave, having covered so many, may have the other label."""
+    all_negatives, all_positives = tally(sizes)
+    negatives, positives = all_negatives - negatives, all_positives - positives
+    return admits(limits, 1 - label, negatives, positives) or (negatives + positives == 0 and limits.min_rows == 1)
 
 
 @dataclass(frozen=True)
@@ -50,6 +70,8 @@ class Formulation:
     Attributes:
         complexity: The bound C on rules plus literals.
         cardinality: The bound D on the literals of one rule.
+        limits: They hold for all the rows that a rule covers, and for those that none does. A least number of
+            rows above 1 must also be covered by each rule alone.
     """
 
     coverage: Coverage
@@ -59,6 +81,8 @@ class Formulation:
     cardinality: int
     hamming: bool = False
     charge: float = 0.0
+    limits: RuleLimits = field(default_factory=RuleLimits)
+    class_weights: tuple[float, float] = (1.0, 1.0)
 
     @property
     def max_rules(self) -> int:
@@ -74,36 +98,55 @@ class Formulation:
         return float(1 << max(0, int(self.coverage.sizes.sum()).bit_length() - _SOLVER_BITS))
 
     @cached_property
-    def costs(self) -> Ints:
-        """For each block, what covering one of its rows adds to the loss: −1 for a target, else 1."""
-        return np.where(np.arange(len(self.coverage.sizes)) % 2 == self.label, -1, 1)
+    def others(self) -> Flags:
+        """For each block, whether it holds the others."""
+        return np.asarray(np.arange(len(self.coverage.sizes)) % 2 != self.label)
 
     @cached_property
-    def n_targets(self) -> int:
-        return int(self.coverage.sizes[self.label :: 2].sum())
+    def costs(self) -> Floats:
+        """For each block, what covering one of its rows adds to the loss: its weight, or less that for a target."""
+        return np.where(self.others, float(self.class_weights[1 - self.label]), -self.class_weights[self.label])
 
     @cached_property
-    def terms(self) -> Floats:
-        """``rate_terms``, as functions of the rows covered, which for label 0 are those not selected."""
-        terms = rate_terms(self.constraint)
-        if self.label == 0:
-            for first in (0, 3):
-                terms[..., first + 2] += (terms[..., first : first + 2] * self.constraint.sizes).sum(axis=-1)
-                terms[..., first : first + 2] *= -1
-        return terms
+    def missed(self) -> float:
+        """The loss of the empty set."""
+        return float(self.class_weights[self.label] * self.coverage.sizes[self.label :: 2].sum())
 
     @cached_property
-    def proxy_terms(self) -> Floats:
+    def terms(self) -> Terms:
+        """The constraint, as functions of the rows covered."""
+        return rate_terms(self.constraint, self.label)
+
+    @cached_property
+    def proxy_terms(self) -> Terms:
         """The rates that Hamming loss also bounds by their proxy: those that read the others alone."""
         return self.terms[self._reads_others_alone & self.hamming]
 
     @property
-    def _linear(self) -> NDArray[np.bool_]:
-        return np.asarray(~self.terms[..., 3:5].any(axis=(1, 2)))
+    def _linear(self) -> Flags:
+        return np.asarray((self.terms["below0"][:, 0] == 0) & (self.terms["below1"][:, 0] == 0))
 
     @property
-    def _reads_others_alone(self) -> NDArray[np.bool_]:
-        return np.asarray(self._linear & ~self.terms[..., self.label].any(axis=1))
+    def _reads_others_alone(self) -> Flags:
+        return np.asarray(self._linear & (self.terms[f"above{self.label}"][:, 0] == 0))
+
+    def admitted(self, rules: Sequence[Clause]) -> list[Clause]:
+        """The rules that keep to the limits when alone."""
+        counts = self.coverage.table.count(self.coverage.covers(rules))
+        return [rule for rule, own in zip(rules, counts, strict=True) if admits(self.limits, self.label, *tally(own))]
+
+    def sensible(self, rules: Sequence[Clause]) -> bool:
+        """Whether a rule set keeps to the limits. The empty one always does."""
+        if not rules:
+            return True
+        covers, count = self.coverage.covers(rules), self.coverage.table.count
+        unions = np.bitwise_or.accumulate(covers)
+        own = count(covers, ~np.bitwise_or.reduce(unions[:-1] & covers[1:])).sum(axis=1)
+        return (
+            len(self.admitted(rules)) == len(rules)
+            and not own.min() < self.limits.min_rows > 1
+            and default_fits(self.limits, self.label, self.coverage.sizes, *tally(count(unions[-1])))
+        )
 
     def counts(self, rules: Sequence[Clause]) -> tuple[Ints, Ints]:
         """For each block: the rows that any rule covers, and the sum over the rules of those it covers."""
@@ -111,18 +154,20 @@ class Formulation:
         count = self.coverage.table.count
         return count(np.bitwise_or.reduce(covers)), count(covers).sum(axis=0)
 
-    def score(self, rules: Sequence[Clause]) -> tuple[int, float]:
+    def score(self, rules: Sequence[Clause]) -> tuple[float, float]:
         """The loss of a rule set, and its distance from fairness, which is 0 exactly when it is fair."""
         union, summed = self.counts(rules)
         limit = self.constraint.limit
-        loss = self.n_targets + np.where((self.costs > 0) & self.hamming, summed, union) @ self.costs
-        return int(loss), violation(union, self.terms, limit) + violation(summed, self.proxy_terms, limit)
+        loss = self.missed + np.where(self.others & self.hamming, summed, union) @ self.costs
+        return round(float(loss), 9), violation(union, self.terms, limit) + violation(summed, self.proxy_terms, limit)
 
     def objective(self, rules: Sequence[Clause]) -> float:
-        """The objective of a rule set, which is infinite if the set is unfair or too complex."""
+        """The objective of a rule set, which is infinite if the set is unfair, too complex or not sensible."""
         loss, unfairness = self.score(rules)
         size = size_of(rules)
-        return math.inf if unfairness or size > self.complexity else loss + self.charge * size
+        return (
+            math.inf if unfairness or size > self.complexity or not self.sensible(rules) else loss + self.charge * size
+        )
 
     def rank(self, rules: Sequence[Clause]) -> float:
         """The objective, with ties going to the simpler set."""
@@ -135,26 +180,36 @@ class Formulation:
             return None
         return float(np.ptp(summed[sizes > 0] / sizes[sizes > 0]))
 
-    def linear_rows(self, generating: bool = False) -> LinearRows:
+    def linear_rows(self, generating: bool = False) -> MasterRows:
         """The model as the master problems hold it. Rates that are not linear are left out, which relaxes it.
 
         With ``generating``, the others are counted by sum everywhere. Otherwise the slack in their big-M rows
         makes false positives and fairness nearly free, and the duals say nothing about either.
         """
-        rate, group = np.nonzero(self.terms[..., 6] * self._linear[:, None])
-        terms = self.terms[rate, group]
-        weights = np.zeros((1 + len(rate), len(self.costs)))
-        weights[0] = self.costs
-        for label in (0, 1):
-            weights[1 + np.arange(len(rate)), 2 * group + label] = terms[:, label]
-        summing = (np.append(True, self._reads_others_alone[rate]) & self.hamming) | generating
-        by_sum = np.outer(summing, self.costs > 0)
-        scale = np.append(0.0, terms[:, 5])
-        return LinearRows(
-            on_union=np.where(by_sum, 0.0, weights),
-            on_sum=np.where(by_sum, weights, 0.0),
-            constant=np.append(self.n_targets, terms[:, 2]),
-            scale=scale,
-            width=scale * self.constraint.limit,
-            rate=np.append(-1, rate),
-        )
+        weights, bounds, owners = [self.costs], [(0.0, 0.0, 0.0)], [-1]
+        for index in np.flatnonzero(self._linear).tolist():
+            terms = self.terms[index]
+            for first in np.unique(terms["first"][terms["first"] >= 0]):
+                members, term = terms["first"] == first, terms[first]
+                row = np.zeros(len(self.costs))
+                row[: 2 * len(members)] = np.outer(members, [term["above0"], term["above1"]]).ravel()
+                size = terms["below"][members].sum()
+                constant, width = terms["above"][members].sum() + size * term["offset"], size * term["allowed"]
+                for times, low, high, scale in _window(term, size, width):
+                    weights.append(times * row)
+                    bounds.append((low - times * constant, high - times * constant, scale))
+                    owners.append(index)
+        summing = (np.append(self._reads_others_alone, True)[owners] & self.hamming) | generating
+        by_sum = np.outer(summing, self.others)
+        on_union, on_sum = np.where(by_sum, 0.0, weights), np.where(by_sum, weights, 0.0)
+        low, high, scale = np.array(bounds).T
+        return MasterRows(on_union, on_sum, self.missed, low, high, scale, np.array(owners))
+
+
+def _window(term: Terms, size: float, width: float) -> list[tuple[float, float, float, float]]:
+    """The rows that hold a set's numerator in its window: a multiple of it, two ends, and the foot's scale."""
+    if term["kind"] == SHARE:
+        return [(1, size * term["centre"] - width, size * term["centre"] + width, 0)]
+    if term["kind"] == RATIO:
+        return [(1, 0, math.inf, size), (1 - term["allowed"], -math.inf, 0, size)]
+    return [(1, 0, width, size)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from pyscipopt import quicksum
+from pyscipopt import ExprCons, quicksum
 
 from fairaudit_plugins.faircg.budget import Budget
 from fairaudit_plugins.faircg.coverage import Clause
@@ -22,10 +22,11 @@ def solve_integer_master(
 ) -> list[list[Clause]]:
     """The rule sets that SCIP found, best first, from the incumbent and the first columns that fit the budget.
 
-    They meet the linear rows to SCIP's tolerance, so the caller must check them on exact counts.
+    They meet the linear rows to SCIP's tolerance, and know nothing of the rows that a rule has to itself. So the
+    caller must check them on exact counts.
     """
     coverage, rows = problem.coverage, problem.linear_rows().per(problem.unit)
-    offered = list(dict.fromkeys([*incumbent, *columns]))[: len(incumbent) + budget.mip_columns]
+    offered = list(dict.fromkeys(problem.admitted([*incumbent, *columns])))[: len(incumbent) + budget.mip_columns]
     # The same rules give the same prediction, so here one part may hold both labels and every group.
     partition = Partition(coverage, np.where(rows.on_union.any(axis=0), 0, -1))
     rules = [rule for rule in offered if partition.refine(coverage.covers([rule])[0], budget.mip_parts)]
@@ -42,11 +43,11 @@ def solve_integer_master(
         for members, column in zip(partition.members, on_u.T, strict=True)
     ]
     objective, *shares = (_dot(row, u + w) for row in np.hstack([on_u, on_w]))
-    model.setObjective(objective + rows.constant[0])
-    feet = {rate: model.addVar(lb=None) for rate in np.unique(rows.rate[1:])}
+    model.setObjective(objective + rows.missed)
+    feet = {inequality: model.addVar(lb=None) for inequality in np.unique(rows.inequality[1:])}
     for i, share in enumerate(shares, start=1):
-        above_foot = share - rows.scale[i] * feet[rows.rate[i]]
-        model.addCons((above_foot >= -rows.constant[i]) <= rows.width[i] - rows.constant[i])
+        ends = (None if np.isinf(end) else end for end in (rows.low[i], rows.high[i]))
+        model.addCons(ExprCons(share - rows.scale[i] * feet[rows.inequality[i]], *ends))
     if np.isfinite(cutoff := problem.objective(incumbent)):
         model.setObjlimit(cutoff / problem.unit)
     optimize(model, budget.expired)

@@ -19,7 +19,7 @@ _USED = 1e-7
 class RestrictedMaster:
     """The LP over some of the rules. With s the sum of w over the rules that cover a row, and M = ⌊C/2⌋::
 
-        minimise   row 0 of ``LinearRows`` + charge · Σ c w
+        minimise   row 0 of ``MasterRows`` + charge · Σ c w
         such that  Σ c w ≤ C,   the fairness rows,   u ≤ s ≤ M u,   0 ≤ u ≤ 1,   w ≥ 0
 
     Rows of one block that the rules cannot tell apart share one u. That loses nothing: sharing the part's
@@ -50,13 +50,13 @@ class RestrictedMaster:
         lp.setIntParam(SCIP_LPPARAM.LPITLIM, _PIVOTS)
         # LP row 0 is the complexity bound, so that fairness row i of ``rows`` is LP row i.
         lp.addRow([], -lp.infinity(), problem.complexity)
-        for constant, width in zip(rows.constant[1:], rows.width[1:], strict=True):
-            lp.addRow([], -constant, width - constant)
-        for rate in np.unique(rows.rate[1:]):
-            lp.addCol([(i, -rows.scale[i]) for i in np.flatnonzero(rows.rate == rate)], lb=-lp.infinity())
-        # Under a plugin's metric the empty set may be unfair. Costly slack then keeps the LP feasible.
+        for ends in np.column_stack([rows.low, rows.high])[1:].clip(-lp.infinity(), lp.infinity()):
+            lp.addRow([], *ends)
+        for inequality in np.unique(rows.inequality[rows.scale > 0]):
+            lp.addCol([(i, -rows.scale[i]) for i in np.flatnonzero(rows.inequality == inequality)], lb=-lp.infinity())
+        # Under ``top`` or a plugin's metric the empty set may be unfair. Costly slack then keeps the LP feasible.
         if np.isinf(problem.objective([])):
-            for row in range(1, len(rows.rate)):
+            for row in range(1, len(rows.inequality)):
                 lp.addCols([[(row, 1.0)], [(row, -1.0)]], [problem.coverage.sizes.sum() / problem.unit] * 2)
         self._add_parts()
 
@@ -72,7 +72,7 @@ class RestrictedMaster:
         covers = problem.coverage.covers(fresh)
         fitting = [i for i, cover in enumerate(covers) if self.partition.refine(cover, self.max_parts)]
         self._add_parts()
-        first = len(self.rows.rate)
+        first = len(self.rows.inequality)
         for index in fitting:
             size = 1 + len(fresh[index])
             cost, *shares = (self.rows.on_sum * problem.coverage.table.count(covers[index])).sum(axis=1)
@@ -124,7 +124,7 @@ class RestrictedMaster:
                 continue
             self.work += self.lp.getNIterations() * len(self.partition)
             if self.lp.isOptimal():
-                return float(value + self.rows.constant[0]) * self.problem.unit
+                return float(value + self.rows.missed) * self.problem.unit
         return None
 
     def used(self) -> list[Clause]:
@@ -145,7 +145,7 @@ class RestrictedMaster:
     def prices(self) -> Prices:
         """The duals of the last solution, as a price on each training row and on each unit of complexity."""
         duals = np.array(self.lp.getDual())
-        first, coverage, unit = len(self.rows.rate), self.problem.coverage, self.problem.unit
+        first, coverage, unit = len(self.rows.inequality), self.problem.coverage, self.problem.unit
         per_block = self.rows.on_sum[0] - (duals[1:first, None] * self.rows.on_sum[1:]).sum(axis=0)
         per_row = np.repeat(per_block[coverage.blocks], 64)
         per_part = (duals[first::2] + duals[first + 1 :: 2]) / self._sizes

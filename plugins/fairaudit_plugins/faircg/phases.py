@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -73,12 +73,12 @@ class Solver:
     ) -> Choice:
         """The second phase, given one problem for each class that the rules may predict."""
         budget, rng = self.budget, np.random.default_rng(seed)
-        empty = [Choice(problem, []) for problem in problems]
-        if not problems[0].max_literals:
-            best = _best(empty)
-            return replace(best, bound=best.problem.objective([]))
+        empty = _best([Choice(problem, []) for problem in problems])
+        problems = [problem for problem in problems if problem.max_literals]
+        if not problems:
+            return replace(empty, bound=empty.problem.objective([]))
 
-        floor = float(problems[0].coverage.table.count(unavoidable).sum())
+        floor = float(problems[0].coverage.table.count(unavoidable) @ np.abs(problems[0].costs))
         columns, bounds = {}, {}
         for problem in problems:
             columns[problem.label], bound = self._relax(problem, pools[problem.label])
@@ -92,7 +92,22 @@ class Solver:
         best = walked[0]
         met = [rule for choice in walked if choice.problem is best.problem for rule in choice.rules]
         best = self._refine(best, met, columns[best.problem.label], rng)
-        return self._prove(best, problems, bounds, unavoidable)
+        return self._prove(_best([best, empty]), problems, bounds, unavoidable)
+
+    def rehearse(self, problems: Sequence[Formulation], seed: int) -> Choice:
+        """A quick stand-in for both phases: local search alone."""
+        rng, budget = np.random.default_rng(seed), self.budget
+        found = [Choice(problem, []) for problem in problems]
+        for problem in (problem for problem in problems if problem.max_literals):
+            found += [
+                Choice(problem, polish(problem, [], [], HOT, rng, budget)) for _ in range(max(1, budget.walks // 2))
+            ]
+        best = _best(found)
+        return _best(
+            [best, Choice(best.problem, polish(best.problem, best.rules, [], WARM, rng, budget))]
+            if best.rules
+            else found
+        )
 
     def _relax(self, problem: Formulation, pool: Pool) -> tuple[list[Clause], float]:
         """Go on generating for this epsilon and C. Return the columns, cheapest first, and a bound or 0.
@@ -109,9 +124,9 @@ class Solver:
             budget, rounds=4 * budget.rounds, lp_work=3 * budget.lp_work, exact_work=3 * budget.exact_work
         )
         found = generate(problem, found.pool, found.used, self.exact, patient, generating=False)
-        # The margin is for the LP solver's tolerances. Without a charge, objectives are whole numbers.
+        # The margin is for the LP solver's tolerances. Without a charge or weights, objectives are whole numbers.
         bound = (found.bound or 0.0) * (1 - 1e-6)
-        return found.cheapest(), bound if problem.charge else float(math.ceil(bound))
+        return found.cheapest(), bound if problem.charge or (problem.costs % 1).any() else float(math.ceil(bound))
 
     def _refine(
         self, best: Choice, met: Sequence[Clause], columns: Sequence[Clause], rng: np.random.Generator
@@ -141,9 +156,10 @@ class Solver:
     ) -> Choice:
         """Try every rule set where there are few rules. A class that this settles needs no other bound."""
         budget = self.budget
-        listed = None if budget.expired() else list_rules(best.problem.coverage, best.problem.max_literals)
+        listing = cache(list_rules)
         unsettled = dict(bounds)
         for problem in problems:
+            listed = None if budget.expired() else listing(problem.coverage, problem.max_literals)
             if listed is not None and not budget.expired():
                 found, finished = best_rule_set(problem, listed, unavoidable, best.rank[0], budget.enumeration)
                 best = best if found is None else Choice(problem, found)

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from fairaudit.rules import Ints
-from fairaudit_plugins.faircg.annealing import DRAWS, Landscape, Scratch, Walk, anneal
+from fairaudit_plugins.faircg.annealing import DRAWS, Landscape, Scratch, anneal
 from fairaudit_plugins.faircg.budget import Budget
 from fairaudit_plugins.faircg.coverage import Clause
 from fairaudit_plugins.faircg.formulation import Formulation
+from fairaudit_plugins.faircg.walks import Walk
 
 #: Temperatures, in errors for each root of the number of rows: chance moves a count by about that root.
 HOT, WARM, COLD = 0.06, 0.025, 0.005
@@ -33,13 +34,10 @@ def polish(
     covers[: len(start)] = coverage.covers(start)
     figures = np.array([*problem.score(start), n_rows / 10, 0.0, problem.rank(start)])
     walk = Walk(_as_rows(start, shape), _as_rows(start, shape), covers, figures)
-    scratch = Scratch(
-        stem=np.zeros(shape[1], dtype=np.int64),
-        masks=np.zeros((3, coverage.n_words), dtype=np.uint64),
-        blocks=np.zeros((3, n_blocks), dtype=np.int64),
-        counts=np.zeros((2, n_blocks, coverage.n_literals + 2), dtype=np.int64),
-        totals=np.zeros((2, coverage.n_literals + 2), dtype=np.int64),
-    )
+    rest, shared, stem_rows, spare = np.zeros((4, coverage.n_words), dtype=np.uint64)
+    added, tallies = (np.zeros((2, rows, len(coverage.sweep.conditions) + 1), np.int64) for rows in (n_blocks, 2))
+    stem, before, counts = (np.zeros(size, dtype=np.int64) for size in (shape[1], (2, n_blocks), n_blocks))
+    scratch = Scratch(stem, rest, shared, stem_rows, spare, before, added, tallies, counts)
     land, steps = _landscape(problem, pool, rng), budget.steps
     for first in range(0, steps, budget.steps_a_call):
         if budget.expired():
@@ -75,19 +73,19 @@ def _landscape(problem: Formulation, pool: Sequence[Clause], rng: np.random.Gene
     stems = [*pool] * max(1, len(singles) // max(1, len(pool))) + singles * max(1, len(pool) // len(singles))
     return Landscape(
         bits=coverage.bits,
-        by_word=coverage.by_word,
+        sweep=coverage.sweep,
         everyone=coverage.everyone,
-        words=np.arange(coverage.n_words),
-        weights=coverage.weights,
-        blocks=coverage.blocks,
+        sizes=coverage.sizes,
         costs=problem.costs,
         terms=problem.terms,
         proxy_terms=problem.proxy_terms,
         stems=_as_rows(stems, (len(stems), problem.max_literals + 1)),
-        noise=rng.gumbel(size=coverage.n_literals + 8192),
+        noise=rng.gumbel(size=2 * coverage.n_literals + 8192),
+        limits=problem.limits,
+        label=problem.label,
         limit=problem.constraint.limit,
         charge=problem.charge,
-        n_targets=problem.n_targets,
+        missed=problem.missed,
         complexity=problem.complexity,
         hamming=problem.hamming,
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from fairaudit.rules import Bits, Floats, Ints, unpack
 from fairaudit_plugins.faircg.budget import Budget
-from fairaudit_plugins.faircg.coverage import Clause, Coverage, first_of_each, sweep
+from fairaudit_plugins.faircg.coverage import Clause, Coverage, first_of_each, weigh_literals
 
 #: A reduced cost above minus this is zero to the LP solver.
 TOLERANCE = 1e-5
@@ -62,7 +62,7 @@ class Prices:
         """
         sums: Ints = np.empty((len(within), 2, by_word.shape[1]), dtype=np.int64)
         for cover, out in zip(within, sums, strict=True):
-            sweep(by_word, self._words, self._masks & cover[self._words], self._weights, self._signs, out)
+            weigh_literals(by_word, self._words, self._masks & cover[self._words], self._weights, self._signs, out)
         return np.asarray(sums * self._unit)
 
     def of(self, rules: Sequence[Clause]) -> Floats:
@@ -91,9 +91,9 @@ def search(prices: Prices, max_literals: int, wanted: int, budget: Budget, room:
             exact = False
             break
         sums = prices.weigh(coverage.by_word, covers)
-        gains, losses = sums[:, 0, :-2], sums[:, 1, :-2]
+        gains, losses = sums[:, 0, :-1], sums[:, 1, :-1]
         costs = gains + losses + prices.per_unit * (1 + length)
-        useful = losses + prices.per_unit < sums[:, 1, -2:-1]
+        useful = losses + prices.per_unit < sums[:, 1, -1:]
         offers = np.where(useful | (length == 1), costs, np.inf)
         for parent in np.argsort(offers.min(axis=1), kind="stable")[: _CANDIDATES * wanted]:
             literal = int(offers[parent].argmin())

@@ -4,13 +4,14 @@ import math
 
 import numpy as np
 
-from fairaudit.rules import Bits, gap
-from fairaudit_plugins.faircorels.moves import RECORD, Chain, anneal, length
-from fairaudit_plugins.faircorels.task import Solution, Task, errors, tally
+from fairaudit.rules import Sweep, admits, gap, tally
+from fairaudit_plugins.faircorels.chains import RECORD, Chain, length
+from fairaudit_plugins.faircorels.moves import Candidates, Choices, anneal
+from fairaudit_plugins.faircorels.task import Solution, Task, errors
 from fairaudit_plugins.faircorels.workers import Workers
 
-#: A move scores at most this many neighbouring conditions.
-_WINDOW = 256
+#: A move scores at most this many neighbouring columns, each a condition and its opposite.
+_WINDOW = 192
 _LONGEST = 64
 _MOVES_PER_CHAIN = 1500
 #: The word operations in one call of the kernel.
@@ -23,44 +24,43 @@ _COLD = 0.02
 
 def best_constant(task: Task) -> Solution:
     """The better of the two lists with no rules, if either is fair."""
-    negatives, positives = tally(task.sizes)
-    labels = [int(positives >= negatives)] if task.majority else [0, 1]
+    labels = [label for label in (0, 1) if admits(task.rule_limits, label, *tally(task.sizes))]
     fair = [label for label in labels if gap(task.sizes * label, task.terms) <= task.limit]
-    lists = [Solution((), (label,), errors(task.sizes * label, task.sizes)) for label in fair]
+    lists = [Solution((), (label,), errors(task.sizes * label, task.sizes, task.costs)) for label in fair]
     return min(lists, key=lambda solution: solution.cost, default=Solution())
 
 
-def move_cost(task: Task, bits: Bits) -> int:
+def move_cost(task: Task, sweep: Sweep) -> int:
     """Roughly the time of one move, in word operations."""
-    return 2 * min(len(bits), _WINDOW) * (len(task.weights) + 12 * len(task.sizes)) + 1
+    return min(len(sweep.conditions), _WINDOW) * (len(task.weights) + 24 * len(task.sizes)) + 1
 
 
-def default_moves(task: Task, bits: Bits) -> int:
+def default_moves(task: Task, choices: Choices) -> int:
     """More moves for more conditions to choose from, and fewer where each move is very slow."""
-    wanted = min(80 * len(bits), 15_000, 50_000_000_000 // move_cost(task, bits))
+    wanted = min(80 * len(choices.bits), 15_000, 20_000_000_000 // move_cost(task, choices.sweep))
     return max(wanted, 2 * _MOVES_PER_CHAIN)
 
 
-def anneal_lists(task: Task, bits: Bits, cardinality: int, moves: int, seed: int, workers: Workers) -> Solution:
+def anneal_lists(task: Task, choices: Choices, cardinality: int, moves: int, seed: int, workers: Workers) -> Solution:
     """The best fair list that independent chains meet in this many moves, between them."""
     best = best_constant(task)
-    if not (moves and len(bits) and task.max_rules):
+    if not (moves and len(choices.bits) and task.max_rules):
         return best
     chains = max(1, 2 * round(moves / _MOVES_PER_CHAIN / 2))
     rows = int(task.sizes.sum())
     # Temperatures are in units of about one rule's penalty, and of no less than one error.
-    scale = max(min(task.penalty, 0.002 * rows), 0.0005 * rows, 1.0)
-    step = max(1, _CALL // move_cost(task, bits))
+    scale = max(min(task.costs.rule, 0.002 * rows), 0.0005 * rows, 1.0)
+    step = max(1, _CALL // move_cost(task, choices.sweep))
 
     def run(index: int) -> Solution:
-        chain = _new_chain(task, bits, cardinality)
+        chain, candidates = _new_chain(task, cardinality), _room(task, choices.sweep)
         hot, rise, fall = _SCHEDULES[index % len(_SCHEDULES)]
         heats = scale * np.geomspace(hot, _COLD, moves // chains)
         rng = np.random.default_rng([seed, index])
         for start in range(0, len(heats), step):
             if workers.stopped():
                 break
-            anneal(task, bits, chain, rng, heats[start : start + step], rise, fall)
+            anneal(task, choices, chain, candidates, rng, heats[start : start + step], rise, fall)
         if chain.gauges[RECORD] == math.inf:
             return Solution()
         rules = chain.best[: length(chain.best) + 1].tolist()
@@ -75,18 +75,20 @@ def anneal_lists(task: Task, bits: Bits, cardinality: int, moves: int, seed: int
     return best
 
 
-def _new_chain(task: Task, bits: Bits, cardinality: int) -> Chain:
+def _new_chain(task: Task, cardinality: int) -> Chain:
     """A chain at the list with no rules. Its cost is infinite, so that the first move is always made."""
-    rules = np.full((3, min(task.max_rules, _LONGEST) + 1, 1 + cardinality), -1, dtype=np.int64)
+    rules = np.full((4, min(task.max_rules, _LONGEST) + 1, 1 + cardinality), -1, dtype=np.int64)
     negatives, positives = tally(task.sizes)
-    rules[:, :, 0] = positives >= negatives
-    window, blocks = min(len(bits), _WINDOW), len(task.sizes)
-    current, trial, best = rules
+    rules[:, :, 0] = task.costs.false_negative * positives >= task.costs.false_positive * negatives
+    current, opened, trial, best = rules
     gauges = np.array([math.inf, 0.0, 0.3 * task.sizes.sum(), math.inf])
-    free, positive, cover, base = np.zeros((4, bits.shape[1]), dtype=np.uint64)
-    counts, selected = np.zeros((2, blocks), dtype=np.int64)
-    covered, flipped = np.zeros((2, window, blocks), dtype=np.int64)
-    energies = np.zeros(2 * window + 1)
-    return Chain(
-        current, trial, best, gauges, free, positive, cover, base, counts, selected, covered, flipped, energies
-    )
+    free, positive, cover, base = np.zeros((4, len(task.weights)), dtype=np.uint64)
+    counts, selected = np.zeros((2, len(task.sizes)), dtype=np.int64)
+    return Chain(current, opened, trial, best, gauges, free, positive, cover, base, counts, selected)
+
+
+def _room(task: Task, sweep: Sweep) -> Candidates:
+    window = min(len(sweep.conditions), _WINDOW)
+    changed, tallies = (np.zeros((2, rows, window + 1), dtype=np.int64) for rows in (len(task.sizes), 2))
+    energies, noises = np.zeros((2, 4 * window + 1))
+    return Candidates(changed, tallies, np.zeros(len(energies), dtype=np.int64), energies, noises)

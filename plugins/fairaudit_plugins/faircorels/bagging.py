@@ -11,7 +11,7 @@ import numpy as np
 
 from fairaudit.learning import Problem
 from fairaudit.rules import Ints, Rule, RuleList, equal_rows, rate_terms, violation
-from fairaudit_plugins.faircorels.task import errors
+from fairaudit_plugins.faircorels.task import Costs, errors
 from fairaudit_plugins.faircorels.vote import Vote
 
 #: The share of epsilon that each round's lists are allowed.
@@ -56,11 +56,11 @@ def _fair_members(problem: Problem, block: Ints, candidates: list[RuleList], siz
     _, first, rows = np.unique(block * len(block) + pattern, return_index=True, return_counts=True)
     predicted, block = predicted[:, first], block[first]
     terms, blocks = rate_terms(problem.constraint), 2 * len(problem.group_names) + 2
-    sizes = np.bincount(block, rows, blocks).astype(np.int64)
+    sizes, costs = np.bincount(block, rows, blocks).astype(np.int64), Costs(*problem.class_weights, 0.0)
 
-    def standing(votes: Ints) -> tuple[float, int]:
+    def standing(votes: Ints) -> tuple[float, float]:
         selected = np.bincount(block, rows * (2 * votes > size), blocks).astype(np.int64)
-        return violation(selected, terms, problem.constraint.limit), errors(selected, sizes)
+        return violation(selected, terms, problem.constraint.limit), errors(selected, sizes, costs)
 
     members = [index % len(candidates) for index in range(size)]
     while (excess := standing(votes := predicted[members].sum(axis=0))[0]) > 0:

@@ -13,12 +13,15 @@ import numpy as np
 from scipy import sparse
 from scipy.optimize import minimize_scalar
 
-from fairaudit.rules import Bits, Floats, Ints, equal_rows, kernel, pack, rate_parts, unpack
+from fairaudit.learning import Constraint
+from fairaudit.rules import Bits, Floats, Ints, Terms, equal_rows, kernel, pack, set_parts, spread, unpack
 from fairaudit_plugins.faircorels.task import Task
 
 #: A prefix needs other multipliers than the empty list does. These multiples of its best ones are tried.
 MULTIPLES = (1.0, 0.0, 0.5, 2.0)
 _ASCENT_STEPS = 8
+#: Taken off a relaxed bound before it is used: far more than its rounding error.
+SLACK = 1e-3
 
 
 class Relaxation(NamedTuple):
@@ -28,105 +31,103 @@ class Relaxation(NamedTuple):
         costs: (sets, blocks) what it costs to predict one row of a block positive.
         offsets: (sets,) the cost with no row predicted positive.
         choices: (sets, words) the rows whose equivalent point is cheaper to predict positive.
+        points: For each bit of a bitset, its equivalent point.
+        prices: For each point, what the first and best set of multipliers charges to predict it positive.
+        whole: Whether every error costs 1, so that a bound on errors can be rounded up.
     """
 
     costs: Floats
     offsets: Floats
     choices: Bits
+    points: Ints
+    prices: Floats
+    whole: bool
 
 
-def relax(task: Task, conditions: Bits) -> Relaxation:
+def relax(task: Task, constraint: Constraint, conditions: Bits) -> Relaxation:
     """Find good multipliers for the empty prefix, and fix each equivalent point's cheapest prediction."""
     slots, blocks = 64 * len(task.weights), len(task.sizes)
     point = equal_rows(map(unpack, conditions), slots, give_up_past=slots * 9 // 10)
     block = np.repeat(np.arange(blocks), 64 * np.diff(task.starts))
     rows = np.repeat(task.weights, 64) * unpack(task.everyone)
     points = sparse.csr_array((rows.astype(float), (point, block)), shape=(point.max() + 1, blocks))
-    dual = _Dual(task, points)
+    dual = _Dual(task, constraint, points)
     best = dual.maximise()
     priced = [dual.price(best * multiple) for multiple in (MULTIPLES if best.any() else (0.0,))]
     costs, offsets = (np.array(part) for part in zip(*priced, strict=True))
-    choices = pack(np.array([(points @ cost < 0)[point] for cost in costs]))
-    return Relaxation(costs, offsets, choices & task.everyone)
+    choices = pack(np.array([(points @ cost < 0)[point] for cost in costs])) & task.everyone
+    whole = task.costs.false_positive == task.costs.false_negative == 1
+    return Relaxation(costs, offsets - SLACK, choices, point, points @ costs[0], whole)
+
+
+@kernel
+def fewest_errors(relaxed: float, whole: bool) -> float:
+    return float(np.ceil(relaxed)) if whole else relaxed
 
 
 class _Dual:
-    """The Lagrangian dual. Multipliers have shape (linear rates, groups), and each rate's add up to zero.
+    """The Lagrangian dual, with a multiplier of at least 0 for each linear row of the constraint.
 
-    Rates within ``limit`` of each other then have a weighted sum of at most ``limit`` times the positive
-    multipliers' sum, so adding the one and taking away the other never raises a fair list's cost.
+    No row's excess is above 0 for a fair list, so adding them up by their multipliers never raises its cost.
     """
 
-    def __init__(self, task: Task, points: sparse.csr_array) -> None:
-        self.task, self.points = task, points
-        terms = task.terms[~task.terms[:, :, 3:5].any(axis=(1, 2))]
-        self.active = terms[:, :, 6] > 0
-        self.rates = terms[:, :, :3] / np.maximum(terms[:, :, 5:6], 1)
+    def __init__(self, task: Task, constraint: Constraint, points: sparse.csr_array) -> None:
+        self.points, self.rows, self.n_rows = points, constraint.linear_rows(), float(task.sizes.sum())
+        self.plain = np.tile([task.costs.false_positive, -task.costs.false_negative], len(task.sizes) // 2)
+        self.missed = task.costs.false_negative * float(task.sizes[1::2].sum())
+        self.at_zero = self.rows.excess(np.zeros(constraint.all_sizes.shape)) - (constraint.limit - constraint.epsilon)
 
     def price(self, multipliers: Floats) -> tuple[Floats, float]:
-        priced = (multipliers[:, :, None] * self.rates).sum(axis=0)
-        costs = np.tile([1.0, -1.0], len(self.task.sizes) // 2)
-        costs[:-2] += priced[:, :2].ravel()
-        slack = self.task.limit * np.maximum(multipliers, 0).sum()
-        return costs, float(self.task.sizes[1::2].sum() + priced[:, 2].sum() - slack)
+        return self.plain + self.rows.costs(multipliers).ravel(), self.missed + float(multipliers @ self.at_zero)
 
     def value(self, multipliers: Floats) -> float:
         costs, offset = self.price(multipliers)
         return offset + float(np.minimum(self.points @ costs, 0).sum())
 
     def maximise(self) -> Floats:
-        """Raise the price of the widest gap for as long as that helps."""
-        multipliers = np.zeros(self.active.shape)
-        rows = float(self.task.sizes.sum())
-        for _ in range(min(_ASCENT_STEPS, self.active.size - len(self.active)) if self.active.size else 0):
-            direction = self._widest_gap(multipliers)
+        """Raise the price of the row that the cheapest choice breaks most, for as long as that helps."""
+        multipliers = np.zeros(len(self.rows))
+        for _ in range(min(_ASCENT_STEPS, len(self.rows) // 2)):
+            selected = (self.points @ self.price(multipliers)[0] < 0) @ self.points
+            direction = np.arange(len(self.rows)) == self.rows.excess(selected.reshape(-1, 2)).argmax()
             step = minimize_scalar(
                 lambda size, start, way: -self.value(start + size * way),
                 args=(multipliers, direction),
-                bounds=(0, 2 * rows),
-                options={"xatol": 1e-3 * rows},
+                bounds=(0, 2 * self.n_rows),
+                options={"xatol": 1e-3 * self.n_rows},
             )
             if -step.fun <= self.value(multipliers):
                 break
             multipliers = multipliers + step.x * direction
         return multipliers
 
-    def _widest_gap(self, multipliers: Floats) -> Floats:
-        """+1 and -1 at the two groups that the cheapest choice leaves furthest apart."""
-        selected = (self.points @ self.price(multipliers)[0] < 0) @ self.points
-        values = (self.rates[:, :, :2] * selected[:-2].reshape(-1, 2)).sum(axis=2) + self.rates[:, :, 2]
-        high, low = np.where(self.active, values, -np.inf), np.where(self.active, values, np.inf)
-        rate = int((high.max(axis=1) - low.min(axis=1)).argmax())
-        direction = np.zeros_like(multipliers)
-        direction[rate, high[rate].argmax()] += 1
-        direction[rate, low[rate].argmin()] -= 1
-        return direction
-
 
 @kernel
-def can_be_fair(selected: Ints, left: Ints, terms: Floats, limit: float) -> bool:
+def can_be_fair(selected: Ints, left: Ints, terms: Terms, corners: Ints) -> bool:
     """False only if no predictions for the rows that are left could meet the constraint, linear or not.
 
-    A rate is a ratio of linear functions of a group's two counts, so it lies between its values at the
+    A rate is a ratio of linear functions of a set's two counts, so it lies between its values at the
     corners: none or all of the remaining negatives, with none or all of the remaining positives.
     """
+    for corner in range(4):
+        for block in range(len(selected)):
+            corners[corner, block] = selected[block] + (corner >> (block & 1) & 1) * left[block]
     for rate in range(len(terms)):
         highest_low, lowest_high, always_defined = -np.inf, np.inf, False
         for group in range(terms.shape[1]):
-            if not terms[rate, group, 6]:
+            if terms[rate, group].first != group:
                 continue
             low, high, defined = np.inf, -np.inf, True
             for corner in range(4):
-                negatives = selected[2 * group] + (corner & 1) * left[2 * group]
-                positives = selected[2 * group + 1] + (corner >> 1) * left[2 * group + 1]
-                above, below = rate_parts(terms, rate, group, negatives, positives)
+                above, below = set_parts(corners[corner], terms, rate, group)
                 if below > 0:
-                    low, high = min(low, above / below), max(high, above / below)
+                    value = above / below + terms[rate, group].offset
+                    low, high = min(low, value), max(high, value)
                 else:
                     defined = False
             highest_low, lowest_high = max(highest_low, low), min(lowest_high, high)
             always_defined |= defined
         # A rate that could end undefined in every group may yet constrain nothing.
-        if always_defined and highest_low - lowest_high > limit:
+        if always_defined and spread(terms, rate, lowest_high, highest_low) > terms[rate, 0].allowed:
             return False
     return True

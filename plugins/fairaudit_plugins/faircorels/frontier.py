@@ -5,7 +5,7 @@ A prefix is a row of int32 steps, ``2 * antecedent + label``, padded with -1.
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,8 +15,9 @@ from fairaudit_plugins.faircorels.task import TIE
 
 Steps = NDArray[np.int32]
 
-#: The columns of an entry of the symmetry map: two words of fingerprint, then the prefix's errors and length.
-KEY, CHECK, ERRORS, RULES = range(4)
+#: An entry of the symmetry map: two words of fingerprint, then the prefix's errors and length.
+ENTRY = np.dtype([("key", np.int64), ("check", np.int64), ("errors", np.float64), ("rules", np.int64)])
+Entries = NDArray[Any]
 #: The columns of a child's scores: a bound on what extends it, its objective, and the share that it captures.
 BOUND, OBJECTIVE, CAPTURED = range(3)
 
@@ -39,32 +40,30 @@ class Children(NamedTuple):
     """Extensions of a batch of prefixes. ``links`` holds each one's parent in the batch, and its new step."""
 
     links: Ints
-    entries: Ints
+    entries: Entries
     scores: Floats
 
 
 @kernel
-def dominated(known: Ints, key: int, check: int, errors: int, rules: int, strictly: np.bool_) -> bool:
+def dominated(known: Entries, key: int, check: int, errors: float, rules: int, strictly: np.bool_) -> bool:
     """Whether the map has a prefix with the same fingerprint, no more errors and no more rules.
 
     The two leave the same rows and agree in every count that the metric reads, so whatever makes this one
     into a fair list does the same for the other at no greater cost. Forgetting an entry only costs time.
     """
-    slot = key & (len(known) - 1)
-    if known[slot, KEY] != key or known[slot, CHECK] != check:
+    entry = known[key & (len(known) - 1)]
+    if entry.key != key or entry.check != check or errors < entry.errors or rules < entry.rules:
         return False
-    fewer_errors, fewer_rules = errors - known[slot, ERRORS], rules - known[slot, RULES]
-    return bool(fewer_errors >= 0 and fewer_rules >= 0 and fewer_errors + fewer_rules >= strictly)
+    return bool(not strictly or errors > entry.errors + TIE or rules > entry.rules)
 
 
 @kernel
-def _admit(known: Ints, entries: Ints, admitted: NDArray[np.bool_]) -> None:
+def _admit(known: Entries, entries: Entries, admitted: NDArray[np.bool_]) -> None:
     """Enter each admitted child in the map, or turn it away if it is dominated."""
     for child in range(len(entries)):
-        key, check, errors, rules = entries[child, 0], entries[child, 1], entries[child, 2], entries[child, 3]
-        if admitted[child] and not dominated(known, key, check, errors, rules, np.bool_(False)):
-            for column in range(4):
-                known[key & (len(known) - 1), column] = entries[child, column]
+        entry = entries[child]
+        if admitted[child] and not dominated(known, entry.key, entry.check, entry.errors, entry.rules, np.bool_(False)):
+            known[entry.key & (len(known) - 1)] = entry
         else:
             admitted[child] = False
 
@@ -111,12 +110,20 @@ class Frontier:
         self.heap = np.empty(self.capacity, dtype=np.int64)
         self.steps[0], self.bounds[0], self.priorities[0], self.heap[0] = -1, root_bound, 0, 0
         self.size = self.used = self.admitted = 1
-        self.dropped = math.inf
-        self.known = np.zeros((min(2**12, MAP_ENTRIES), 4), dtype=np.int64)
+        self.dropped, self.shortest_dropped = math.inf, max_rules
+        self.known = np.zeros(min(2**12, MAP_ENTRIES), ENTRY)
 
     def lower_bound(self) -> float:
         """No fair list that the search has yet to see costs less."""
         return float(self.bounds[self.heap[: self.size]].min(initial=self.dropped))
+
+    def shortest(self, incumbent: float) -> int:
+        """Every list that the search has yet to see, and that could beat the incumbent, has more rules than this."""
+        waiting = self.heap[: self.size]
+        return self._shortest(waiting[self.bounds[waiting] < incumbent - TIE])
+
+    def _shortest(self, nodes: Ints) -> int:
+        return int((self.steps[nodes] >= 0).sum(axis=1).min(initial=self.shortest_dropped))
 
     def pop(self, wanted: int, incumbent: float) -> tuple[Steps, Floats]:
         """The next prefixes and their bounds, less any that cannot beat the incumbent."""
@@ -136,7 +143,7 @@ class Frontier:
             part = chosen[start : start + self.capacity // 2]
             if self.used + len(part) > self.capacity:
                 self._compact(incumbent)
-            rules, scores, links = children.entries[part, RULES], children.scores[part], children.links[part]
+            rules, scores, links = children.entries["rules"][part], children.scores[part], children.links[part]
             new = slice(self.used, self.used + len(part))
             self.steps[new] = parents[links[:, 0]]
             self.steps[np.arange(new.start, new.stop), rules - 1] = links[:, 1]
@@ -151,6 +158,7 @@ class Frontier:
         live = live[self.bounds[live] < incumbent - TIE]
         kept, dropped = np.split(live[np.argsort(self.priorities[live], kind="stable")], [self.capacity // 2])
         self.dropped = float(self.bounds[dropped].min(initial=self.dropped))
+        self.shortest_dropped = self._shortest(dropped)
         self.size = self.used = len(kept)
         for store in (self.steps, self.bounds, self.priorities):
             store[: self.size] = store[kept]
@@ -159,5 +167,5 @@ class Frontier:
     def _grow_map(self, coming: int) -> None:
         while len(self.known) < min(2 * (self.admitted + coming), MAP_ENTRIES):
             entries = self.known
-            self.known = np.zeros((min(4 * len(entries), MAP_ENTRIES), 4), dtype=np.int64)
-            _admit(self.known, entries, entries[:, RULES] > 0)
+            self.known = np.zeros(min(4 * len(entries), MAP_ENTRIES), ENTRY)
+            _admit(self.known, entries, entries["rules"] > 0)

@@ -1,13 +1,13 @@
-"""Antecedents: conjunctions of conditions that cover enough rows, with no two covering the same ones."""
+"""Antecedents: conjunctions of conditions that cover enough rows, with no two that serve the same end."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 
-from fairaudit.rules import Bits, BitTable, Floats, Ints
-from fairaudit_plugins.faircorels.task import Antecedent
+from fairaudit.rules import Bits, BitTable, Flags, Floats, Ints, association
+from fairaudit_plugins.faircorels.task import Antecedent, Solution
 
 #: Each cardinality may cost this many word operations. Past it, only the best antecedents are extended.
 _WORK = 2_000_000_000
@@ -18,41 +18,75 @@ class Pool:
     """The antecedents of the exact search.
 
     Attributes:
-        complete: Whether every antecedent that the parameters allow is here, or one with the same rows.
+        labels: (antecedents, 2): whether ``monotone`` lets each have label 0, and label 1.
+        complete: Whether every antecedent that the parameters allow is here, or one as good.
     """
 
     antecedents: tuple[Antecedent, ...]
     bits: Bits
+    labels: Flags
     complete: bool
 
-    def including(self, antecedents: tuple[Antecedent, ...], table: BitTable) -> Self:
-        """This pool, with any of these antecedents that it lacks."""
-        covers = {antecedent: table.cover(antecedent) for antecedent in antecedents}
-        new = {key: cover for key, cover in covers.items() if not (self.bits == cover).all(axis=1).any()}
-        if not new:
-            return self
-        return replace(self, antecedents=(*self.antecedents, *new), bits=np.vstack([self.bits, *new.values()]))
+    def solution(self, steps: Sequence[int], cost: float) -> Solution:
+        """The list of these steps, ``2 * antecedent + label``, with the opposite of the last label by default."""
+        labels = (*(step % 2 for step in steps), 1 - steps[-1] % 2)
+        return Solution(tuple(self.antecedents[step // 2] for step in steps), labels, cost)
+
+    def including(self, antecedents: Iterable[Antecedent], table: BitTable, labels: Flags) -> Self:
+        """This pool, with any of these antecedents that it lacks. Its arrays are new, and can be written."""
+        new = [
+            antecedent
+            for antecedent in antecedents
+            if (
+                _labels(antecedent, labels) > self.labels[(self.bits == table.cover(antecedent)).all(axis=1)].any(0)
+            ).any()
+        ]
+        return type(self)(
+            (*self.antecedents, *new),
+            np.vstack([self.bits, *map(table.cover, new)]),
+            np.vstack([self.labels, *(_labels(antecedent, labels) for antecedent in new)]),
+            self.complete,
+        )
 
 
-def usable(table: BitTable, min_rows: int) -> BitTable:
-    """The table without the conditions that cover or leave too few rows, or repeat an earlier one."""
-    support = table.count(table.bits).sum(axis=1)
+class _Found:
+    """Antecedents, each of which adds a set of rows, or a label that those rows may have."""
+
+    def __init__(self, table: BitTable, labels: Flags) -> None:
+        self.bits, self.allowed = table.bits, (labels @ [1, 2]).tolist()
+        self.antecedents: dict[Antecedent, bytes] = {}
+        self.served: dict[bytes, int] = {}
+
+    def add(self, antecedent: Antecedent) -> bool:
+        allowed, cover = 3, ~np.uint64(0)
+        for condition in antecedent:
+            allowed, cover = allowed & self.allowed[condition], cover & self.bits[condition]
+        key = cover.tobytes()
+        served = self.served.get(key, 0)
+        if allowed & ~served:
+            self.antecedents[antecedent], self.served[key] = key, served | allowed
+        return bool(allowed & ~served)
+
+
+def usable(table: BitTable, labels: Flags, min_rows: int) -> list[int]:
+    """The conditions that cover and leave enough rows, and do not repeat an earlier one."""
+    support, found = table.count(table.bits).sum(axis=1), _Found(table, labels)
     enough = np.flatnonzero((support >= min_rows) & (support <= table.sizes.sum() - min_rows))
-    kept = sorted({table.bits[index].tobytes(): index for index in enough[::-1]}.values())
-    return replace(table, conditions=tuple(table.conditions[i] for i in kept), bits=table.bits[kept])
+    return [index for index in enough.tolist() if found.add((index,))]
 
 
-def mine(table: BitTable, max_cardinality: int, min_rows: int, capacity: int, expired: Callable[[], bool]) -> Pool:
+def mine(
+    table: BitTable, labels: Flags, max_cardinality: int, min_rows: int, capacity: int, expired: Callable[[], bool]
+) -> Pool:
     """Grow conjunctions a condition at a time. Where there are too many, keep the most promising.
 
     Every single condition comes first. A longer antecedent is ranked by how much more it says about the label
     than its parts do, so that the pool is not filled with variations on one strong condition.
     """
-    sizes = table.sizes
+    sizes, found = table.sizes, _Found(table, labels)
     single = _association(table.count(table.bits), sizes)
-    ranked = np.argsort(-single, kind="stable")
-    level: list[Antecedent] = [(int(index),) for index in ranked[:capacity]]
-    found: dict[bytes, Antecedent] = {table.bits[index].tobytes(): (index,) for (index,) in level}
+    ranked = np.argsort(-single, kind="stable").tolist()
+    level: list[Antecedent] = [(index,) for index in ranked[:capacity] if found.add((index,))]
     complete = len(ranked) <= capacity
     for _ in range(max_cardinality - 1):
         gains = []
@@ -65,16 +99,21 @@ def mine(table: BitTable, max_cardinality: int, min_rows: int, capacity: int, ex
         parents, level = level, []
         for index in np.argsort(-flat, kind="stable")[: np.isfinite(flat).sum()]:
             antecedent = tuple(sorted((*parents[index // len(ranked)], int(index % len(ranked)))))
-            key = np.bitwise_and.reduce(table.bits[list(antecedent)]).tobytes()
-            if key in found:
+            if not found.add(antecedent):
                 continue
-            if len(found) == capacity:
+            if len(found.antecedents) > capacity:
+                found.antecedents.popitem()
                 complete = False
                 break
-            found[key] = antecedent
             level.append(antecedent)
-    bits = np.frombuffer(bytearray().join(found), dtype=np.uint64).reshape(len(found), len(table.weights))
-    return Pool(tuple(found.values()), bits, complete)
+    kept = found.antecedents
+    bits = np.frombuffer(bytearray().join(kept.values()), dtype=np.uint64).reshape(len(kept), len(table.weights))
+    allowed = np.array([_labels(antecedent, labels) for antecedent in kept], dtype=bool).reshape(-1, 2)
+    return Pool(tuple(kept), bits, allowed, complete)
+
+
+def _labels(antecedent: Antecedent, labels: Flags) -> Flags:
+    return np.asarray(labels[list(antecedent)].all(axis=0))
 
 
 def _gains(table: BitTable, parent: Bits, single: Floats, sizes: Ints, min_rows: int) -> Floats:
@@ -86,7 +125,4 @@ def _gains(table: BitTable, parent: Bits, single: Floats, sizes: Ints, min_rows:
 
 
 def _association(counts: Ints, sizes: Ints) -> Floats:
-    """The chi-squared statistic of each antecedent against the label, up to a constant factor."""
-    support, positives = counts.sum(axis=-1), counts[..., 1::2].sum(axis=-1)
-    excess = positives - support * (sizes[1::2].sum() / sizes.sum())
-    return np.asarray(excess**2 / (support * (1 - support / sizes.sum()) + 1))
+    return association(counts.sum(axis=-1), counts[..., 1::2].sum(axis=-1), sizes.sum(), sizes[1::2].sum())

@@ -1,250 +1,186 @@
-"""The annealer's kernels: take one rule out of a list, and score every replacement from the counts.
-
-A list is an int64 array with a row for each rule and one for the default. Column 0 is the label, and the
-others are indices of conditions, or -1. The default is the first row with no condition.
-"""
+"""The annealer's move: take one rule out of a list, and score every replacement from the counts."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from fairaudit.rules import Bits, Floats, Ints, count, count_each, kernel, violation
-from fairaudit_plugins.faircorels.task import TIE, Task, errors, tally
+from fairaudit.rules import (
+    Bits,
+    Flags,
+    Floats,
+    Ints,
+    Sweep,
+    admits,
+    count,
+    count_columns,
+    count_of,
+    kernel,
+    tally,
+    tally_columns,
+    violation,
+)
+from fairaudit_plugins.faircorels.chains import (
+    COST,
+    PRICE,
+    RECORD,
+    VIOLATION,
+    Chain,
+    assess,
+    conjoin,
+    copy_rules,
+    draw,
+    may_have,
+    open_rule,
+    run_without,
+)
+from fairaudit_plugins.faircorels.task import TIE, Task, errors
 
-#: The entries of ``Chain.gauges``: the current list's cost and violation, the price of a unit of violation,
-#: and the cost of the best fair list.
-COST, VIOLATION, PRICE, RECORD = range(4)
-#: A candidate this many temperatures worse than the current list is never drawn.
-_HOPELESS = 8.0
-#: With majority labels a candidate may flip later rules, and so be worse than it scored. Try this many.
+#: A candidate may change the labels of later rules, and so be worse than it scored. Try this many.
 _TRIES = 6
-#: How often a move takes a rule out, puts the new one in the same place, keeps the old one's other conditions,
-#: and turns the default round.
-_REMOVE, _IN_PLACE, _KEEP, _INVERT = 0.85, 0.5, 0.7, 0.08
-
-#: Constants are passed as np.int64, because numba compiles a kernel again for each literal that it is given.
-Index = int | np.int64
 
 
-class Chain(NamedTuple):
-    """One run's state, and room to work in. ``covered`` and ``flipped`` have a row for each candidate."""
+class Choices(NamedTuple):
+    """The conditions that a rule may hold.
 
-    current: Ints
-    trial: Ints
-    best: Ints
-    gauges: Floats
-    free: Bits
-    positive: Bits
-    cover: Bits
-    base: Bits
-    counts: Ints
-    selected: Ints
-    covered: Ints
-    flipped: Ints
-    energies: Floats
-
-
-@kernel
-def length(rules: Ints) -> int:
-    """The number of rules before the default."""
-    for index in range(len(rules)):
-        empty = True
-        for slot in range(1, rules.shape[1]):
-            empty &= rules[index, slot] < 0
-        if empty:
-            return index
-    return len(rules)
-
-
-@kernel
-def _copy(source: Ints, first: Index, target: Ints, start: Index, rows: Index) -> None:
-    for row in range(rows):
-        for column in range(source.shape[1]):
-            target[start + row, column] = source[first + row, column]
-
-
-@kernel
-def _conjoin(bits: Bits, rules: Ints, index: int, within: Bits, out: Bits) -> None:
-    """Set ``out`` to the rows of ``within`` that meet a rule's conditions."""
-    for word in range(len(out)):
-        out[word] = within[word]
-    for slot in range(1, rules.shape[1]):
-        condition = rules[index, slot]
-        if condition >= 0:
-            for word in range(len(out)):
-                out[word] &= bits[condition, word]
-
-
-@kernel
-def _apply(task: Task, bits: Bits, chain: Chain, last: int, skipped: Index) -> None:
-    """Run the trial list into ``positive`` and ``selected``, leaving one rule out unless ``skipped`` is -1.
-
-    ``base`` gets the rows that reach that rule and meet its conditions. With majority labels, a list that is
-    run whole is relabelled.
+    Attributes:
+        labels: (conditions, 2): whether ``monotone`` lets each be in a rule of label 0, and of label 1.
+        noise: Gumbel noise. The least of some energies, each less some of it, is a draw from Boltzmann's law.
     """
-    rules, free, cover, positive = chain.trial, chain.free, chain.cover, chain.positive
-    for word in range(len(free)):
-        free[word] = task.everyone[word]
-        positive[word] = 0
-    for index in range(last + 1):
-        _conjoin(bits, rules, index, free, chain.base if index == skipped else cover)
-        if index == skipped:
-            continue
-        if task.majority and skipped < 0:
-            count(cover, cover, task.starts, task.weights, chain.counts)
-            negatives, positives = tally(chain.counts)
-            rules[index, 0] = positives >= negatives
-        chosen = np.uint64(0) - np.uint64(rules[index, 0])
-        for word in range(len(free)):
-            positive[word] |= cover[word] & chosen
-            free[word] &= ~cover[word]
-    count(positive, positive, task.starts, task.weights, chain.selected)
+
+    bits: Bits
+    labels: Flags
+    sweep: Sweep
+    noise: Floats
 
 
-@kernel
-def _assess(task: Task, bits: Bits, chain: Chain) -> tuple[float, float]:
-    """The trial list's true cost and violation. It is kept if it is the best fair list so far."""
-    rules = length(chain.trial)
-    _apply(task, bits, chain, rules, np.int64(-1))
-    cost = errors(chain.selected, task.sizes) + task.penalty * rules
-    excess = violation(chain.selected, task.terms, task.limit)
-    if excess == 0 and cost < chain.gauges[RECORD] - TIE:
-        chain.gauges[RECORD] = cost
-        _copy(chain.trial, np.int64(0), chain.best, np.int64(0), rules + 1)
-    return cost, excess
+class Candidates(NamedTuple):
+    """The ways to finish the open rule. A step is ``2 * condition + label``, or -1 to do without the rule.
 
+    Attributes:
+        changed: For a rule of label 0 and of label 1, the rows whose prediction it would change, as
+            ``count_columns`` gives them. ``tallies`` has the same by label.
+        steps, energies, noises: Those that could be drawn, with the noise that each one's energy includes.
+    """
 
-@kernel
-def _draw(rng: np.random.Generator, choices: int) -> int:
-    return int(rng.random() * choices)
-
-
-@kernel
-def _noise(rng: np.random.Generator, heat: float) -> float:
-    """Gumbel noise: the least of some energies, each with this added, is a draw from Boltzmann's law."""
-    return heat * np.log(-np.log(1.0 - rng.random()) + 1e-300)  # type: ignore[no-any-return]
+    changed: Ints
+    tallies: Ints
+    steps: Ints
+    energies: Floats
+    noises: Floats
 
 
 @kernel
 def _score(
-    task: Task, bits: Bits, chain: Chain, rng: np.random.Generator, rules: int, ceiling: float, heat: float
-) -> int:
-    """Give a noisy energy to each way of finishing the open rule: entry ``2 * condition + label``.
+    task: Task, choices: Choices, chain: Chain, out: Candidates, rng: np.random.Generator,
+    position: int, rules: int, ceiling: float, heat: float,
+) -> tuple[int, int]:  # fmt: skip
+    """List the candidates whose noisy energy is under the ceiling, once ``run_without`` has run.
 
-    ``_apply`` has run the list without that rule, and ``cover`` holds every row that meets the conditions it
-    has so far. Returns the entry that would set a record, or -1.
+    Returns how many there are, and the step that would set a record, or -1.
     """
-    base, covered, flipped, counts, selected = chain.base, chain.covered, chain.flipped, chain.counts, chain.selected
-    starts, weights, terms, energies, cover = task.starts, task.weights, task.terms, chain.energies, chain.cover
-    count_each(bits, base, starts, weights, covered)
-    for word in range(len(base)):
-        base[word] &= chain.positive[word]
-    count_each(bits, base, starts, weights, flipped)
-    before = errors(selected, task.sizes) + task.penalty * rules
-    price, record, winner = chain.gauges[PRICE], chain.gauges[RECORD] - TIE, -1
-    for condition in range(len(bits)):
-        negatives = positives = lost = 0
-        for group in range(len(counts) // 2):
-            negatives += covered[condition, 2 * group]
-            positives += covered[condition, 2 * group + 1]
-            lost += flipped[condition, 2 * group + 1] - flipped[condition, 2 * group]
-        for label in range(2):
-            energies[2 * condition + label] = np.inf
-            cost = before + lost + label * (negatives - positives)
-            if negatives + positives == 0 or cost > max(ceiling, record):
-                continue
-            if task.majority and label != (positives >= negatives):
-                continue
-            for block in range(len(counts)):
-                counts[block] = selected[block] - flipped[condition, block] + label * covered[condition, block]
-            excess = violation(counts, terms, task.limit)
-            best = excess == 0 and cost < record
-            if cost + price * excess > ceiling and not best:
-                continue
-            if negatives + positives < task.min_rows:
-                count(bits[condition], cover, starts, weights, counts)
-                if sum(tally(counts)) < task.min_rows:
+    bits, labels, sweep, noise = choices
+    changed, tallies, steps, energies, noises = out
+    counts, selected, costs, limits, terms = chain.counts, chain.selected, task.costs, task.rule_limits, task.terms
+    conditions, window, cover, base, positive = (
+        sweep.conditions,
+        changed.shape[2] - 1,
+        chain.cover,
+        chain.base,
+        chain.positive,
+    )
+    first = min(max(draw(rng, len(conditions) + window) - window, 0), len(conditions) - window)
+    for label in range(2):
+        flip = np.uint64(0) - np.uint64(label)
+        for word in range(len(base)):
+            cover[word] = base[word] & (positive[word] ^ flip)
+        count_columns(sweep, cover, first, changed[label])
+        tally_columns(changed[label], tallies[label])
+    conjoin(bits, chain.opened, position, task.everyone, cover)
+
+    before = errors(selected, task.sizes, costs) + costs.rule * rules
+    price, record, winner, listed = chain.gauges[PRICE], chain.gauges[RECORD] - TIE, -1, 0
+    shift = draw(rng, len(noise) - 4 * window)
+    for label in range(2):
+        if not may_have(labels, chain.opened, position, label):
+            continue
+        sign, own, other, by_block = 2 * label - 1, tallies[label], tallies[1 - label], changed[label]
+        for side in range(2):
+            for column in range(window):
+                negatives, positives = count_of(own, 0, column, side), count_of(own, 1, column, side)
+                cost = before + sign * (costs.false_positive * negatives - costs.false_negative * positives)
+                shift += 1
+                energy = cost - heat * noise[np.uint64(shift - 1)]
+                condition = conditions[first + column, side]
+                if (energy >= ceiling and cost >= record) or condition < 0 or not labels[condition, label]:
                     continue
-            energies[2 * condition + label] = cost + price * excess + _noise(rng, heat)
-            if best:
-                record, winner = cost, 2 * condition + label
-    return winner
+                negatives += count_of(other, 0, column, side)
+                positives += count_of(other, 1, column, side)
+                if not admits(limits, label, negatives, positives):
+                    continue
+                for block in range(len(counts)):
+                    counts[block] = selected[block] + sign * count_of(by_block, block, column, side)
+                excess = violation(counts, terms, task.limit)
+                best = excess == 0 and cost < record
+                if energy + price * excess >= ceiling and not best:
+                    continue
+                if negatives + positives < task.min_support:
+                    count(bits[condition], cover, task.starts, task.weights, counts)
+                    if sum(tally(counts)) < task.min_support:
+                        continue
+                steps[listed], noises[listed] = 2 * condition + label, energy - cost
+                energies[listed] = energy + price * excess
+                listed += 1
+                if best:
+                    record, winner = cost, 2 * condition + label
+    return listed, winner
 
 
 @kernel
-def _open_rule(chain: Chain, rng: np.random.Generator, n_conditions: int) -> tuple[int, int, int]:
-    """Copy the current list to the trial, most often without one rule, and open a rule somewhere in it.
-
-    The open rule lacks one condition: it is what is left of the old rule, or a fresh start. Returns its
-    position, its free slot and the new length.
-    """
-    current, trial = chain.current, chain.trial
-    rules, slots = length(current), current.shape[1] - 1
-    removing = rules == len(current) - 1 or (rules > 0 and rng.random() < _REMOVE)
-    old = _draw(rng, rules) if removing else rules + 1
-    rules += 1 - removing
-    position = old if removing and rng.random() < _IN_PLACE else _draw(rng, rules)
-    inverting = rng.random() < _INVERT
-    if inverting:
-        position = rules - 1
-    for index in range(rules):
-        _copy(current, index + (index >= old), trial, index + (index >= position), np.int64(1))
-    trial[rules, 0] ^= inverting
-    keeping = removing and rng.random() < _KEEP
-    for slot in range(1, slots + 1):
-        fresh = _draw(rng, n_conditions) if rng.random() * slots < 1.4 else -1
-        trial[position, slot] = current[old, slot] if keeping else fresh
-    slot = 1 + _draw(rng, slots)
-    trial[position, slot] = -1
-    return position, slot, rules
-
-
-@kernel
-def _finish(chain: Chain, position: int, slot: int, rules: int, first: int, entry: int, opened: Ints) -> None:
-    """Complete the open rule as one entry of the energies says. The last entry is to do without it."""
-    trial = chain.trial
-    _copy(opened, np.int64(0), trial, np.int64(0), rules + 1)
-    if entry == len(chain.energies) - 1:
-        _copy(opened, position + 1, trial, position, rules - position)
+def _finish(opened: Ints, trial: Ints, position: int, slot: int, rules: int, step: int) -> None:
+    """Make the trial list from the opened one and a step."""
+    copy_rules(opened, np.int64(0), trial, np.int64(0), rules + 1)
+    if step < 0:
+        copy_rules(opened, position + 1, trial, position, rules - position)
     else:
-        trial[position, 0], trial[position, slot] = entry % 2, first + entry // 2
+        trial[position, 0], trial[position, slot] = step % 2, step // 2
 
 
 @kernel
 def anneal(
-    task: Task, bits: Bits, chain: Chain, rng: np.random.Generator, heats: Floats, rise: float, fall: float
-) -> None:
+    task: Task, choices: Choices, chain: Chain, candidates: Candidates, rng: np.random.Generator,
+    heats: Floats, rise: float, fall: float,
+) -> None:  # fmt: skip
     """Make one move at each temperature. Unfairness has a price, which rises while the list is unfair."""
-    gauges, energies, window = chain.gauges, chain.energies, len(chain.covered)
-    opened = np.empty_like(chain.trial)
+    bits, labels, _, noise = choices
+    _, _, steps, energies, noises = candidates
+    gauges, opened = chain.gauges, chain.opened
     rows = sum(tally(task.sizes))
     for heat in heats:
-        position, slot, rules = _open_rule(chain, rng, len(bits))
-        _copy(chain.trial, np.int64(0), opened, np.int64(0), rules + 1)
-        _apply(task, bits, chain, rules, position)
-        _conjoin(bits, opened, position, task.everyone, chain.cover)
+        position, slot, rules = open_rule(chain.current, opened, rng, len(bits))
+        run_without(task, bits, chain, rules, position)
         price = gauges[PRICE]
-        staying = gauges[COST] + price * gauges[VIOLATION]
-        without = errors(chain.selected, task.sizes) + task.penalty * (rules - 1)
-        energies[-1] = without + price * violation(chain.selected, task.terms, task.limit) + _noise(rng, heat)
-        first = min(max(_draw(rng, len(bits) + window) - window, 0), len(bits) - window)
-        entry = _score(task, bits[first : first + window], chain, rng, rules, staying + _HOPELESS * heat, heat)
-        if entry >= 0:
-            _finish(chain, position, slot, rules, first, entry, opened)
-            _assess(task, bits, chain)
-        staying += _noise(rng, heat)
+        staying = gauges[COST] + price * gauges[VIOLATION] - heat * noise[draw(rng, len(noise))]
+        without = errors(chain.selected, task.sizes, task.costs) + task.costs.rule * (rules - 1)
+        without += price * violation(chain.selected, task.terms, task.limit)
+        listed, winner = _score(task, choices, chain, candidates, rng, position, rules, staying, heat)
+        steps[listed], noises[listed] = -1, -heat * noise[draw(rng, len(noise))]
+        energies[listed] = without + noises[listed]
+        if winner >= 0:
+            _finish(opened, chain.trial, position, slot, rules, winner)
+            assess(task, bits, labels, chain)
         for _ in range(_TRIES):
             entry = 0
-            for other in range(len(energies)):
+            for other in range(listed + 1):
                 entry = other if energies[other] < energies[entry] else entry
             if energies[entry] >= staying:
                 break
-            _finish(chain, position, slot, rules, first, entry, opened)
-            cost, excess = _assess(task, bits, chain)
-            if not task.majority or cost + price * excess + _noise(rng, heat) < staying + heat:
-                _copy(chain.trial, np.int64(0), chain.current, np.int64(0), len(opened))
+            _finish(opened, chain.trial, position, slot, rules, steps[entry])
+            cost, excess = assess(task, bits, labels, chain)
+            if cost + price * excess + noises[entry] < staying:
+                copy_rules(chain.trial, np.int64(0), chain.current, np.int64(0), len(opened))
                 gauges[COST], gauges[VIOLATION] = cost, excess
                 break
             energies[entry] = np.inf
         price *= rise if gauges[VIOLATION] > 0 else 1 / fall
-        gauges[PRICE] = min(max(price, 1e-3 * rows), 1e3 * rows)
+        # A list that is unfair at any price is stuck, and only a low price lets it move on.
+        gauges[PRICE] = max(price * (price < 1e2 * rows), 1e-3 * rows)

@@ -1,10 +1,10 @@
-"""The problem as the kernels read it, and a list as they return it. Costs are in misclassified rows."""
+"""The problem as the kernels read it, and a list as they return it. Costs are in misclassified rows, by weight."""
 
 import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from fairaudit.rules import Bits, Floats, Ints, kernel
+from fairaudit.rules import Bits, Ints, RuleLimits, Terms, kernel, tally
 
 #: Costs that differ by less than this many rows are equal.
 TIE = 1e-7
@@ -13,19 +13,30 @@ TIE = 1e-7
 Antecedent = tuple[int, ...]
 
 
+class Costs(NamedTuple):
+    """What a false positive, a false negative and a rule each add to the objective."""
+
+    false_positive: float
+    false_negative: float
+    rule: float
+
+
 class Task(NamedTuple):
-    """Minimise ``errors + penalty × rules``, subject to ``gap(selected, terms) <= limit``."""
+    """Minimise the cost of errors and rules, subject to ``gap(selected, terms) <= limit``.
+
+    Every rule and the default keep to ``rule_limits``. An antecedent covers at least ``min_support`` rows.
+    """
 
     everyone: Bits
     starts: Ints
     weights: Ints
     sizes: Ints
-    terms: Floats
+    terms: Terms
     limit: float
-    penalty: float
-    majority: bool
+    costs: Costs
+    rule_limits: RuleLimits
     max_rules: int
-    min_rows: int
+    min_support: int
 
 
 @dataclass(frozen=True)
@@ -38,19 +49,7 @@ class Solution:
 
 
 @kernel
-def errors(selected: Ints, sizes: Ints) -> int:
-    """False positives plus false negatives, from the rows of each block that are predicted positive."""
-    total = 0
-    for group in range(len(sizes) // 2):
-        total += selected[2 * group] + sizes[2 * group + 1] - selected[2 * group + 1]
-    return total
-
-
-@kernel
-def tally(counts: Ints) -> tuple[int, int]:
-    """The rows with label 0 and with label 1, over all groups."""
-    negatives = positives = 0
-    for group in range(len(counts) // 2):
-        negatives += counts[2 * group]
-        positives += counts[2 * group + 1]
-    return negatives, positives
+def errors(selected: Ints, sizes: Ints, costs: Costs) -> float:
+    """The cost of the false positives and false negatives, from each block's rows that are predicted positive."""
+    false_positives, true_positives = tally(selected)
+    return costs.false_positive * false_positives + costs.false_negative * (tally(sizes)[1] - true_positives)

@@ -9,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairaudit.errors import InputError
-from fairaudit.learning import Description
+from fairaudit.learning import Description, Sql
 from fairaudit.rules import Floats, Ints, RuleModel
 
 
@@ -43,6 +43,10 @@ class Vote:
             for votes in range(total + 1)
         ]
         return np.array(words, dtype=object)[self.votes(X)]
+
+    def sql(self, columns: Sql) -> str:
+        votes = Sql.sum(Sql.case([(member.sql(columns), "1")], "0") for member in self.members)
+        return f"{votes} > {len(self.members) // 2}"
 
     def describe(self, notes: list[str]) -> Description:
         parts = [member.describe([]) for member in self.members]

@@ -14,17 +14,14 @@ import fairaudit
 from fairaudit.errors import InfeasibleError, InputError
 from fairaudit.learning import Problem
 from fairaudit.metrics import ACCURACY, METRICS, Metric
-from fairaudit_plugins.faircg import scip
+from fairaudit_plugins.faircg import phases, scip
 from fairaudit_plugins.faircg.classifier import FairCG
+from support.rule_problems import PAPERS, SETTINGS
 from support.rule_sets import Small
 
 
 def fit(small, **params):
-    return (
-        FairCG(**params)
-        .set_params(allow_proxies=True, holds_on="training")
-        .fit(small.X, small.y, sensitive_features=small.groups)
-    )
+    return FairCG(**PAPERS | params).fit(small.X, small.y, sensitive_features=small.groups)
 
 
 @pytest.fixture(scope="module")
@@ -52,19 +49,31 @@ def test_the_rule_set_matches_brute_force(metric, n_groups, loss):
         assert (model.predict(small.X) != small.y).sum() == best
 
 
+@pytest.mark.parametrize("setting", SETTINGS, ids=str)
+def test_it_matches_brute_force_under_every_kind_of_limit_with_and_without_enumeration(setting, monkeypatch):
+    small = Small.draw(SETTINGS.index(setting), n_groups=4, n_rows=120)
+    small.groups[:3] = -1
+    best = small.sensible_optimum(setting, 8, 0.25)
+    params = {"complexity": 8, "complexity_cost": 0.25}
+    proved = setting.learn(FairCG, small.X, small.y, small.groups, effort=0.01, **params)
+    monkeypatch.setattr(phases, "list_rules", lambda *_: None)
+    walked = setting.learn(FairCG, small.X, small.y, small.groups, **params)
+    if best is None:
+        assert proved is walked is None
+        return
+    assert [proved.objective_, proved.lower_bound_, walked.objective_] == pytest.approx([best] * 3)
+    assert (walked.lower_bound_ or 0) <= best + 1e-9
+    assert setting.terms.met(small.y, small.groups, proved.decide(small.X))
+
+
 def test_hamming_objectives_match_or_beat_the_authors_from_one_pool(shared_data):
     rows = pd.read_csv(shared_data / "faircg" / "compas_binary_train_0.csv.gz")
     X, y, race = rows.drop(columns="Y"), rows["Y"], rows["race"]
-    pool = (
-        FairCG(loss="hamming")
-        .set_params(allow_proxies=True, holds_on="training")
-        .prepare_fit(X, y, sensitive_features=race)
-    )
+    pool = FairCG(loss="hamming", **PAPERS).prepare_fit(X, y, sensitive_features=race)
     published = {0.01: (1739, 1676, 1654), 0.05: (1713, 1654, 1629), 1: (1601, 1585, 1569)}
     for epsilon, objectives in published.items():
         for complexity, theirs in zip((10, 20, 50), objectives, strict=True):
-            model = FairCG(loss="hamming", epsilon=epsilon, complexity=complexity)
-            model.set_params(allow_proxies=True, holds_on="training")
+            model = FairCG(loss="hamming", epsilon=epsilon, complexity=complexity, **PAPERS)
             model.fit(X, y, sensitive_features=race, prepared=pool)
             met = sum(rule.covers(X).astype(int) for rule in model.rules_.rules)
             assert model.objective_ == (met[y] == 0).sum() + met[~y].sum() <= theirs
@@ -86,7 +95,7 @@ def test_hamming_loss_bounds_and_reports_its_proxy_as_well_as_the_real_gap(germa
 def test_statistical_parity_on_adult_beats_the_target_on_held_out_rows():
     data = fairaudit.load_dataset("adult")
     train, test = next(StratifiedKFold(2, shuffle=True, random_state=0).split(data.X, data.y))
-    model = FairCG(metric="sp", epsilon=0.01).set_params(allow_proxies=True, holds_on="training")
+    model = FairCG(metric="sp", epsilon=0.01, **PAPERS)
     model.fit(data.X.iloc[train], data.y.iloc[train], sensitive_features=data.sensitive_features.iloc[train])
     selected = pd.Series(model.predict(data.X)).iloc[train]
     assert np.ptp(selected.groupby(data.sensitive_features.iloc[train]).mean()) <= 0.01
@@ -117,11 +126,11 @@ def test_no_rule_or_condition_can_go_without_changing_a_prediction(german):
 
 
 def test_a_shared_pool_gives_the_same_model_as_a_plain_fit(german):
-    pool = FairCG(epsilon=0.5, complexity=4, effort=0.2).prepare_fit(
+    pool = FairCG(epsilon=0.5, complexity=4, effort=0.2, **PAPERS).prepare_fit(
         german.X, german.y, sensitive_features=german.groups
     )
     stored = pickle.dumps(pool)
-    shared = FairCG(effort=0.2).fit(german.X, german.y, sensitive_features=german.groups, prepared=pool)
+    shared = FairCG(effort=0.2, **PAPERS).fit(german.X, german.y, sensitive_features=german.groups, prepared=pool)
     assert shared.rules_ == fit(german, effort=0.2).rules_
     assert pickle.dumps(pool) == stored
 

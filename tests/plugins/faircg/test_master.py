@@ -10,6 +10,7 @@ from fairaudit_plugins.faircg.generation import generate
 from fairaudit_plugins.faircg.master import RestrictedMaster
 from fairaudit_plugins.faircg.pricing import price_by_search
 from fairaudit_plugins.faircg.pricing_program import price_by_program
+from support.rule_problems import PAPERS
 from support.rule_sets import COMPARED, Small
 
 PATIENT = Budget(rounds=200, lp_work=10**9, width=1)
@@ -93,6 +94,6 @@ def test_a_solver_that_gives_up_does_not_stop_the_fit(monkeypatch):
 
     monkeypatch.setattr(master, "LP", Stumped)
     small = Small.draw(1)
-    model = fairaudit.learner("faircg", metric="sp", complexity=7, loss="hamming", holds_on="training")
+    model = fairaudit.learner("faircg", metric="sp", complexity=7, loss="hamming", **PAPERS)
     model.fit(small.X, small.y, sensitive_features=small.groups)
     assert model.objective_ == small.optimum("sp", 0.05, 7, True, [1])

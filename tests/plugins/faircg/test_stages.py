@@ -1,13 +1,19 @@
 """Each way to choose a rule set reaches the optimum alone, so that none can hide a fault in another."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from fairaudit.metrics import METRICS
 from fairaudit_plugins.faircg.budget import Budget
 from fairaudit_plugins.faircg.enumeration import best_rule_set, list_rules
+from fairaudit_plugins.faircg.generation import generate
 from fairaudit_plugins.faircg.integer_master import solve_integer_master
 from fairaudit_plugins.faircg.polish import HOT, polish, simplify
+from fairaudit_plugins.faircg.pricing import price_by_search
+from support.constraints import KINDS
+from support.rule_problems import Setting
 from support.rule_sets import COMPARED, Small
 
 MODELS = pytest.mark.parametrize(("hamming", "label"), [(False, 1), (False, 0), (True, 1)])
@@ -21,6 +27,22 @@ def test_the_integer_master_matches_brute_force(metric, hamming, label):
     found = solve_integer_master(problem, small.rules(3), [], Budget(mip_nodes=10**6))
     best = min(map(problem.objective, [[], *found]))
     assert best == small.optimum(metric, 0.1, 8, hamming, [label], 0.25)
+
+
+@pytest.mark.parametrize("terms", [terms for terms in KINDS if not {"pp", "cuae"} & set(terms.limits)], ids=str)
+def test_the_masters_hold_every_linear_kind_of_constraint(terms):
+    small, weights = Small.draw(1, n_groups=4, n_rows=200), (0.8, 1.3)
+    small.groups[:9] = -1
+    objectives, bounds = [], []
+    for label in (0, 1):
+        problem = small.formulation(None, 1, 8, False, label, 0.25)
+        problem = replace(problem, constraint=terms.bind(small.y, small.groups, 4), class_weights=weights)
+        found = solve_integer_master(problem, small.rules(4), [], Budget(mip_nodes=10**6, mip_columns=99))
+        assert all(problem.score(rules)[1] == 0 for rules in found)
+        objectives += map(problem.objective, [[], *found])
+        bounds.append(generate(problem, [], [], price_by_search, Budget(rounds=200), generating=False).bound)
+    best = small.sensible_optimum(Setting(terms, "free", weights=weights), 8, 0.25)
+    assert 0 < min(bounds) <= min(objectives) == pytest.approx(best)
 
 
 @MODELS

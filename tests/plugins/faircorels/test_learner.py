@@ -12,9 +12,10 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import fairaudit
 from fairaudit.errors import InfeasibleError, InputError
-from fairaudit_plugins.faircorels import search
+from fairaudit_plugins.faircorels import tree
 from fairaudit_plugins.faircorels.learner import FairCorels
 from support.rule_lists import is_fair, named, random_problem
+from support.rule_problems import PAPERS
 
 QUICK = {"max_moves": 300, "max_nodes": 2000}
 
@@ -26,11 +27,7 @@ def german():
 
 
 def fit(data, **params):
-    return (
-        FairCorels(**params)
-        .set_params(allow_proxies=True, holds_on="training")
-        .fit(data[0], data[1], sensitive_features=data[2])
-    )
+    return FairCorels(**PAPERS | params).fit(data[0], data[1], sensitive_features=data[2])
 
 
 def test_it_passes_scikit_learns_checks():
@@ -46,6 +43,7 @@ def test_groups_are_routed_through_a_pipeline_and_a_grid_search(german):
     assert is_fair("sp", 0.02, y, pd.factorize(groups)[0], grid.predict(X))
 
 
+@pytest.mark.filterwarnings("ignore:Of 2 rows")
 def test_the_printed_rule_is_in_the_users_words():
     X = pd.DataFrame({"plan": ["plus", "basic", "free", None] * 10, "id": [f"u{i}" for i in range(40)]})
     y = np.where(X["plan"] == "plus", "grant", "deny")
@@ -58,21 +56,18 @@ def test_the_printed_rule_is_in_the_users_words():
 
 
 def test_a_seed_gives_one_model_on_any_number_of_threads_and_with_shared_preparation(german, monkeypatch):
-    monkeypatch.setattr(search, "_LEAST_SHARE", 1)
+    monkeypatch.setattr(tree, "_LEAST_SHARE", 1)
     params = {"metric": "eodds", "max_moves": 3100, "max_nodes": 100_000, "max_antecedents": 200}
-    prepared = FairCorels(**params | {"epsilon": 0.5}).prepare_fit(*german[:2], sensitive_features=german[2])
-    shared = (
-        FairCorels(**params)
-        .set_params(allow_proxies=True, holds_on="training")
-        .fit(*german[:2], sensitive_features=german[2], prepared=prepared)
-    )
+    learner = FairCorels(**PAPERS | params | {"epsilon": 0.5})
+    prepared = learner.prepare_fit(*german[:2], sensitive_features=german[2])
+    shared = FairCorels(**PAPERS | params).fit(*german[:2], sensitive_features=german[2], prepared=prepared)
     assert (
         fit(german, n_jobs=1, **params).get_state() == fit(german, n_jobs=5, **params).get_state() == shared.get_state()
     )
 
 
 def test_the_search_alone_gives_one_model_on_any_number_of_threads(german, monkeypatch):
-    monkeypatch.setattr(search, "_LEAST_SHARE", 1)
+    monkeypatch.setattr(tree, "_LEAST_SHARE", 1)
     params = {"metric": "sp", "max_moves": 0, "max_nodes": 100_000, "max_antecedents": 60}
     assert fit(german, n_jobs=1, **params).get_state() == fit(german, n_jobs=3, **params).get_state()
 
@@ -107,7 +102,7 @@ def test_no_usable_column_gives_the_optimal_constant():
 
 def test_an_impossible_constraint_is_proved_so():
     X, y = pd.DataFrame({"x": [0, 1] * 4}), [1, 1, 1, 1, 0, 0, 0, 0]
-    with pytest.raises(InfeasibleError, match=r"No rule list .* cuae gap .* Raise epsilon"):
+    with pytest.raises(InfeasibleError, match=r"No rule list .* cuae gap .* raise epsilon"):
         FairCorels(metric="cuae").fit(X, y, sensitive_features=list("AAAABBBB"))
 
 
