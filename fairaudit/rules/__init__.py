@@ -6,7 +6,7 @@ from fairaudit.rules.classifier import RuleClassifier
 from fairaudit.rules.compiling import kernel
 from fairaudit.rules.conditions import Condition, Rule, evaluate
 from fairaudit.rules.kernels import Bits, Flags, Floats, Ints, count, count_each, popcount, tally
-from fairaudit.rules.learner import RuleLearner
+from fairaudit.rules.learner import RuleLearner, known_rules
 from fairaudit.rules.models import RuleList, RuleModel, RuleSet
 from fairaudit.rules.sense import RuleLimits, admits, monotone_labels
 from fairaudit.rules.sweeps import Sweep, count_columns, count_of, sweep_of, tally_columns
@@ -53,6 +53,7 @@ __all__ = [
     "gap",
     "group_rate",
     "kernel",
+    "known_rules",
     "monotone_labels",
     "pack",
     "popcount",

@@ -43,9 +43,11 @@ class RuleLearner(RuleClassifier):
     def bit_table(self, problem: Problem) -> tuple[BitTable, bool]:
         """The problem's rows under the binariser's conditions, and whether it kept all that it found."""
         least = 1 if self.as_published else problem.least_rows
-        binarizer = self.binarizer().set_params(min_rows=least).fit(problem.X, problem.y)
+        # Text is read several times, and as categories it is hashed only once.
+        X = problem.X.astype({name: "category" for name, dtype in problem.X.dtypes.items() if dtype.kind == "O"})
+        binarizer = self.binarizer().set_params(min_rows=least).fit(X, problem.y)
         conditions = as_cuts(binarizer.conditions_, problem.monotone)
-        table = BitTable.of(conditions, problem.X, problem.y, problem.groups, len(problem.group_names))
+        table = BitTable.of(conditions, X, problem.y, problem.groups, len(problem.group_names))
         return table, len(conditions) == binarizer.n_found_
 
     def rule_limits(self, problem: Problem) -> RuleLimits:
@@ -77,3 +79,11 @@ class RuleLearner(RuleClassifier):
             "lower min_rule_rows": limits.min_rows > 1,
         }
         return "You can " + ", ".join(words for words, applies in parts.items() if applies)
+
+
+def known_rules(problem: Problem, table: BitTable) -> list[tuple[int, ...]]:
+    """The rules of ``problem.start``, as indices of a table's conditions. There are none unless it has them all."""
+    rules = getattr(getattr(problem.start, "rules_", None), "rules", ())
+    places = {condition: index for index, condition in enumerate(table.conditions)}
+    known = [tuple(sorted(places.get(condition, -1) for condition in rule.conditions)) for rule in rules]
+    return [] if any(-1 in rule for rule in known) else known

@@ -10,17 +10,19 @@ import numpy as np
 
 from fairaudit.errors import InfeasibleError
 from fairaudit.learning import Problem, check_choice, check_number
-from fairaudit.rules import Binarizer, Bits, BitTable, RuleLearner, RuleSet, monotone_labels
+from fairaudit.rules import Binarizer, Bits, BitTable, RuleLearner, RuleSet, known_rules, monotone_labels
 from fairaudit_plugins.faircg.budget import Budget, Clock
-from fairaudit_plugins.faircg.coverage import Coverage, first_of_each
+from fairaudit_plugins.faircg.coverage import Coverage, first_of_each, size_of
 from fairaudit_plugins.faircg.formulation import Formulation
-from fairaudit_plugins.faircg.phases import Pool, Solver
+from fairaudit_plugins.faircg.phases import Choice, Pool, Solver
 from fairaudit_plugins.faircg.pricing import price_by_search
 from fairaudit_plugins.faircg.pricing_program import price_by_program
 
 MAX_COMPLEXITY = 500
 #: With no more conditions than this, a rule set has little room to fit noise, and complexity is free.
 _FEW_CONDITIONS = 20
+#: The share of the work that a fit does when it has a model to start from.
+_WARM = 0.6
 _LABELS = {"either": (1, 0), "positive": (1,), "negative": (0,)}
 _CHOICES = {"loss": ("zero_one", "hamming"), "rules_for": (None, *_LABELS), "pricing": ("search", "scip")}
 
@@ -113,16 +115,17 @@ class FairCG(RuleLearner):
     def learn(self, problem: Problem) -> None:
         prepared: Prepared = problem.prepared
         formulations = self._formulations(prepared.tables, problem)
-        solver = self._solver(formulations[0].coverage, problem)
+        start = _known_set(problem, formulations)
+        solver = self._solver(formulations[0].coverage, problem, _WARM if start else 1)
         if problem.effort < 1:
             choice = solver.rehearse(formulations, problem.seed)
         else:
-            choice = solver.choose(formulations, prepared.pools, np.array(prepared.unavoidable), problem.seed)
+            choice = solver.choose(formulations, prepared.pools, np.array(prepared.unavoidable), start, problem.seed)
         posed, limits = choice.problem, self.limits_in_words(problem)
         if math.isinf(choice.rank[0]):
-            start = "No rule set" if choice.bound == math.inf else "The search found no rule set that"
+            opening = "No rule set" if choice.bound == math.inf else "The search found no rule set that"
             raise InfeasibleError(
-                f"{start} meets this on the training rows: {limits}. {self.remedies(problem)}, or raise complexity."
+                f"{opening} meets this on the training rows: {limits}. {self.remedies(problem)}, or raise complexity."
             )
         conditions = posed.coverage.table.conditions
         self.rules_ = RuleSet.of([[conditions[j] for j in rule] for rule in choice.rules], posed.label, problem)
@@ -166,10 +169,12 @@ class FairCG(RuleLearner):
     def _problem(self, limits: str) -> str:
         return "; ".join(filter(None, [limits, f"complexity up to {self.complexity}", "the binariser's conditions"]))
 
-    def _solver(self, coverage: Coverage, problem: Problem) -> Solver:
+    def _solver(self, coverage: Coverage, problem: Problem, share: float = 1) -> Solver:
         exact = partial(price_by_program, verbose=self.verbose) if self.pricing == "scip" else price_by_search
         clock = Clock(problem.remaining)
-        return Solver(Budget.of(coverage, self.effort * problem.effort, clock.allow(1.0)), clock, exact, self.verbose)
+        return Solver(
+            Budget.of(coverage, self.effort * problem.effort * share, clock.allow(1.0)), clock, exact, self.verbose
+        )
 
     def _formulations(self, tables: Sequence[BitTable], problem: Problem) -> list[Formulation]:
         hamming, negative = self.loss == "hamming", Coverage(tables[0])
@@ -181,6 +186,16 @@ class FairCG(RuleLearner):
         options = int(self.complexity), cardinality, hamming, float(charge), limits, problem.class_weights
         labels = _LABELS[self.rules_for or ("positive" if hamming else "either")]
         return [Formulation(coverages[label], problem.constraint, label, *options) for label in labels]
+
+
+def _known_set(problem: Problem, formulations: Sequence[Formulation]) -> Choice | None:
+    """The set of the model to start from, where it is one that this search could hold."""
+    for posed in formulations:
+        rules = known_rules(problem, posed.coverage.table)
+        fits = rules and size_of(rules) <= posed.complexity and max(map(len, rules)) <= posed.max_literals
+        if fits and problem.start.rules_.label == posed.label and posed.sensible(rules):
+            return Choice(posed, rules)
+    return None
 
 
 def _distinct(table: BitTable, allowed: Any) -> BitTable:

@@ -69,9 +69,17 @@ class Solver:
         return pool
 
     def choose(
-        self, problems: Sequence[Formulation], pools: Mapping[int, Pool], unavoidable: Bits, seed: int
+        self,
+        problems: Sequence[Formulation],
+        pools: Mapping[int, Pool],
+        unavoidable: Bits,
+        start: Choice | None,
+        seed: int,
     ) -> Choice:
-        """The second phase, given one problem for each class that the rules may predict."""
+        """The second phase, given one problem for each class that the rules may predict.
+
+        ``start`` is a set for one of them, fair or not, from which one more walk sets out.
+        """
         budget, rng = self.budget, np.random.default_rng(seed)
         empty = _best([Choice(problem, []) for problem in problems])
         problems = [problem for problem in problems if problem.max_literals]
@@ -88,6 +96,9 @@ class Solver:
             for _ in range(budget.walks // len(problems))
             for problem in problems
         ]
+        if start is not None:
+            rules = polish(start.problem, start.rules, columns[start.problem.label], WARM, rng, budget)
+            walked.append(Choice(start.problem, rules))
         walked.sort(key=lambda choice: choice.rank)
         best = walked[0]
         met = [rule for choice in walked if choice.problem is best.problem for rule in choice.rules]
@@ -110,16 +121,16 @@ class Solver:
         )
 
     def _relax(self, problem: Formulation, pool: Pool) -> tuple[list[Clause], float]:
-        """Go on generating for this epsilon and C. Return the columns, cheapest first, and a bound or 0.
+        """The columns for this epsilon and C, cheapest first, and a bound or 0.
 
-        Only the exact LP gives a bound. It is not solved under 0-1 loss, where it would charge just 1/M of an
-        error for a false positive.
+        Only Hamming loss goes on generating. Under 0-1 loss the exact LP would charge just 1/M of an error for a
+        false positive, and local search makes as much of the pool as it is.
         """
+        if not problem.hamming:
+            return [rule for rule in dict.fromkeys([*pool.used, *pool.rules]) if len(rule) <= problem.max_literals], 0.0
         budget = replace(self.budget, expired=self.clock.allow(_GENERATING))
         brief = replace(budget, rounds=math.ceil(budget.rounds / 3), lp_work=budget.lp_work // 3)
         found = generate(problem, pool.rules, pool.used, self.exact, brief)
-        if not problem.hamming:
-            return found.cheapest(), 0.0
         patient = replace(
             budget, rounds=4 * budget.rounds, lp_work=3 * budget.lp_work, exact_work=3 * budget.exact_work
         )

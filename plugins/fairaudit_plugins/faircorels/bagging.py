@@ -45,6 +45,7 @@ def _resample(problem: Problem, block: Ints, share: float, rng: np.random.Genera
         problem,
         X=problem.X.take(rows).reset_index(drop=True),
         constraint=problem.constraint.tightened(share),
+        start=None,
         seed=int(rng.integers(2**31)),
     )
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fairaudit.learning import Problem
-from fairaudit.rules import BitTable, Flags, Rule, RuleLimits, monotone_labels, rate_terms, sweep_of
-from fairaudit_plugins.faircorels.annealing import anneal_lists, default_moves
+from fairaudit.rules import BitTable, Flags, Rule, RuleLimits, known_rules, monotone_labels, rate_terms, sweep_of
+from fairaudit_plugins.faircorels.annealing import LONGEST_CHAIN, anneal_lists, default_moves
 from fairaudit_plugins.faircorels.mining import Pool, mine, usable
 from fairaudit_plugins.faircorels.moves import Choices
 from fairaudit_plugins.faircorels.search import Outcome, default_nodes, search
@@ -16,6 +16,8 @@ from fairaudit_plugins.faircorels.workers import Workers
 
 #: The share of a time limit that annealing leaves to the exact search.
 _RESERVE = 0.2
+#: The share of the moves that a fit makes when it has a model to start from.
+_WARM = 0.6
 _NOISE = 16_384
 
 
@@ -89,7 +91,9 @@ def fit_list(problem: Problem, mined: Mined, options: Searching, workers: Worker
     moves = default_moves(task, choices) if options.max_moves is None else options.max_moves
     reserve = _RESERVE * problem.remaining()
     annealers = replace(workers, expired=lambda: problem.remaining() <= reserve < math.inf)
-    best = anneal_lists(task, choices, mined.cardinality, math.ceil(moves * problem.effort), problem.seed, annealers)
+    start = _known_list(problem, task, mined)
+    share = problem.effort * (_WARM if start.antecedents else 1)
+    best = anneal_lists(task, choices, mined.cardinality, math.ceil(moves * share), start, problem.seed, annealers)
     outcome, pool = Outcome(best), mined.pool
     if problem.effort >= 1 or not moves:
         pool = pool.including(best.antecedents, table, labels)
@@ -99,6 +103,14 @@ def fit_list(problem: Problem, mined: Mined, options: Searching, workers: Worker
         )
     default = outcome.best.labels[-1] if outcome.best.labels else 0
     return Fitted(_plain_rules(outcome.best, table), default, outcome, pool)
+
+
+def _known_list(problem: Problem, task: Task, mined: Mined) -> Solution:
+    """The list of the model to start from, where it is one that this search could hold."""
+    known = known_rules(problem, mined.table)
+    if not 0 < len(known) <= min(task.max_rules, LONGEST_CHAIN) or max(map(len, known)) > mined.cardinality:
+        return Solution()
+    return Solution(tuple(known), tuple(problem.start.rules_.labels.tolist()))
 
 
 def _plain_rules(solution: Solution, table: BitTable) -> list[Rule]:
