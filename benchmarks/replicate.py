@@ -3,6 +3,7 @@
     python benchmarks/replicate.py [--chart docs/images/frontiers.svg]
 
 FAIRAUDIT_DATA names the folder of the outside data. Figures are accuracy / gap in percent, pooled over five folds.
+Every model is fitted in the papers' setting: allow_proxies=True, holds_on="training", and min_rule_rows=1 for rules.
 """
 
 import argparse
@@ -10,7 +11,7 @@ import argparse
 import altair as alt
 import pandas as pd
 from measure import print_table
-from rule_lists import SETTINGS, matrix
+from rule_lists import PAPERS, SETTINGS, matrix
 from rule_sets import named_table, thesis_tables
 
 import fairaudit
@@ -66,6 +67,8 @@ THESIS_CROSS = {
 
 def study(table, learner, metric, epsilons, **params):
     X, y, groups = table
+    takes = fairaudit.learner(learner).get_params()
+    params |= {name: value for name, value in PAPERS.items() if name in takes}
     options = {"metric": metric, "epsilons": epsilons, "subgroups": False, "proxies": False}
     return fairaudit.compare(X, y, sensitive_features=groups, learners=[learner], params={learner: params}, **options)
 
@@ -100,7 +103,7 @@ def frontiers():
     points, rows = [], []
     for name in ("adult", "compas", "default", "bank"):
         runs = {
-            "the authors' antecedents": (matrix(name), as_published | {"labels": "majority"}),
+            "the authors' antecedents": (matrix(name), as_published),
             "raw columns": (named_table(name), {}),
         }
         for source, (table, params) in runs.items():

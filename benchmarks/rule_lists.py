@@ -1,13 +1,15 @@
 """faircorels: the authors' matrices, the search orders, raw Adult, and compiling. With --peer, their C++ beside it.
 
     python benchmarks/rule_lists.py
+    python benchmarks/rule_lists.py --proofs
     python benchmarks/rule_lists.py --peer PYTHON [--matrix NAME ...]
 
 FAIRAUDIT_DATA names the folder of the outside data. PYTHON is an interpreter that has faircorelsv2 1.1, which
 takes up to a few minutes for each matrix. With --peer or --matrix, only the matrices are run.
 
 On the matrices, both programs get all rows, the columns as the only antecedents, statistical parity with a gap of
-at most 0.02, and a penalty of 0.001. Times are of one whole fit, after the file is read and the kernels are loaded.
+at most 0.02, and a penalty of 0.001. Every fit is in the paper's setting: allow_proxies=True, holds_on="training",
+min_rule_rows=1. Times are of one whole fit, after the file is read and the kernels are loaded.
 """
 
 import argparse
@@ -29,7 +31,9 @@ from fairaudit_plugins.faircorels.frontier import POLICIES
 
 #: The best objective that a release of the authors' program reaches on each matrix.
 AUTHORS = {"compas": 0.42856, "adult": 0.20685, "default": 0.19546, "bank": 0.10768, "compas_small": 0.44576}
-SETTINGS = {"metric": "sp", "epsilon": 0.02, "max_cardinality": 1, "negations": False, "min_support": 0}
+#: The parameters that pose the papers' problems.
+PAPERS = {"allow_proxies": True, "holds_on": "training", "min_rule_rows": 1}
+SETTINGS = {"metric": "sp", "epsilon": 0.02, "max_cardinality": 1, "negations": False, "min_support": 0, **PAPERS}
 PEER = """
 import json, sys, time
 import numpy as np
@@ -77,13 +81,13 @@ def fit_here(name):
     """Print the figures of the default search with majority labels, and no limit on the number of rules."""
     fit = partial(fitter(name), labels="majority", max_rules=None)
     model = fit()
-    print(json.dumps([model.objective_, best_of(fit), model.optimal_, model.lower_bound_]))
+    print(json.dumps([model.objective_, best_of(fit), model.optimal_, model.proved_rules_]))
 
 
 def majority_row(name, peer):
     run = run_process([sys.executable, __file__, "--fit", name])
-    objective, seconds, proved, bound = json.loads(run.output)
-    row = [name, AUTHORS[name], f"{objective:.5f}", "proved optimal" if proved else f"{bound:.5f}"]
+    objective, seconds, proved, rules = json.loads(run.output)
+    row = [name, AUTHORS[name], f"{objective:.5f}", "optimal" if proved else f"up to {rules} rules"]
     row += [f"{seconds:.3f} s", f"{run.megabytes:.0f} MB"]
     if peer:
         run = run_process([peer, "-c", PEER, matrix_path(name)])
@@ -94,13 +98,22 @@ def majority_row(name, peer):
 
 
 def free_row(name):
-    fit = fitter(name)
+    fit = partial(fitter(name), labels="free")
     by_default, for_two_seconds = fit(), fit(max_moves=1e8, time_limit=2)
     return name, f"{by_default.objective_:.5f}", f"{best_of(fit):.2f} s", f"{for_two_seconds.objective_:.5f}"
 
 
+def proof_row(name):
+    fit, row = fitter(name), [name]
+    for rules in (3, 4, 5):
+        start = time.perf_counter()
+        model = fit(max_rules=rules, max_nodes=1e9)
+        row.append(f"{model.objective_:.5f} in {time.perf_counter() - start:.1f} s" if model.optimal_ else "not proved")
+    return row
+
+
 def policy_rows():
-    small, large = fitter("compas_small"), fitter("compas")
+    small, large = (partial(fitter(name), labels="free") for name in ("compas_small", "compas"))
     for policy in POLICIES:
         nodes = [f"{small(policy=policy, metric=key, max_nodes=1e7).n_nodes_:,}" for key in ("sp", "eodds")]
         seeded, alone = (large(policy=policy, max_nodes=1e6, max_moves=moves) for moves in (None, 0))
@@ -112,7 +125,7 @@ def adult_row(n_jobs):
     X, y, groups = data.X, data.y, data.sensitive_features
     figures = []
     for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y.astype(str) + groups.astype(str)):
-        model = fairaudit.learner("faircorels", metric="sp", epsilon=0.016, n_jobs=n_jobs)
+        model = fairaudit.learner("faircorels", metric="sp", epsilon=0.016, n_jobs=n_jobs, **PAPERS)
         start = time.perf_counter()
         model.fit(X.iloc[train], y.iloc[train], sensitive_features=groups.iloc[train])
         seconds = time.perf_counter() - start
@@ -131,16 +144,22 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--peer", metavar="PYTHON", help="an interpreter that has faircorelsv2")
     parser.add_argument("--matrix", action="append", choices=AUTHORS, help="repeatable; all by default")
+    parser.add_argument("--proofs", action="store_true", help="only prove the best lists of up to five rules")
     parser.add_argument("--fit", help=argparse.SUPPRESS)
     options = parser.parse_args()
-    only_matrices = options.peer or options.matrix
+    only_matrices = options.peer or options.matrix or options.proofs
     if options.fit:
         fit_here(options.fit)
         return
     if "FAIRAUDIT_DATA" in os.environ:
         names = options.matrix or list(AUTHORS)
         fitter("compas_small")()  # so that no measured process has to compile
-        header = ["Majority labels", "Authors' best", "Objective", "Lower bound", "Time", "Peak memory"]
+        print(f"In the paper's setting: {PAPERS}.\n")
+        if options.proofs:
+            header = ["Proved best, majority labels", *(f"Up to {rules} rules" for rules in (3, 4, 5))]
+            print_table(header, map(proof_row, options.matrix or ["compas", "adult"]))
+            return
+        header = ["Majority labels", "Authors' best", "Objective", "Proved", "Time", "Peak memory"]
         header += ["Peer's objective", "Its time", "Its memory", "Speed-up"] if options.peer else []
         print_table(header, (majority_row(name, options.peer) for name in names))
         print_table(["Free labels", "Objective by default", "Time", "Objective given 2 s"], map(free_row, names))

@@ -3,7 +3,9 @@
     python benchmarks/rule_sets.py
     python benchmarks/rule_sets.py --peers PYTHON
 
-FAIRAUDIT_DATA names the folder of the outside data. PYTHON is an interpreter that has pystreed 1.4.
+FAIRAUDIT_DATA names the folder of the outside data. PYTHON is an interpreter that has pystreed 1.4. The authors and
+the peers solve the papers' problem, so every fit here does: allow_proxies=True, holds_on="training",
+min_rule_rows=1. rule_defaults.py has the default settings.
 
 The comparison is limited so that it ends in about four minutes. It constrains statistical parity alone, and
 tests on one fold of five where a table has over 10,000 rows. STreeD gets depth 3, the 40 best of the quintile
@@ -22,6 +24,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from measure import print_table, run_process
+from rule_lists import PAPERS
 from sklearn.model_selection import StratifiedKFold
 
 import fairaudit
@@ -62,7 +65,7 @@ def folds(y, groups):
 
 def timed_fit(X, y, groups, prepared=None, **params):
     started = time.perf_counter()
-    model = fairaudit.learner("faircg", **params).fit(X, y, sensitive_features=groups, prepared=prepared)
+    model = fairaudit.learner("faircg", **PAPERS, **params).fit(X, y, sensitive_features=groups, prepared=prepared)
     return model, time.perf_counter() - started
 
 
@@ -88,13 +91,13 @@ def accuracy():
             row.append(f"{100 * right / len(y):.2f}")
         rows.append([*row, f"{np.median(times):.2f}", f"{max(times):.2f}"])
     names = [f"`{metric}` {epsilon}" if metric else "none" for metric, epsilon in CONSTRAINTS]
-    print("Five-fold test accuracy in percent, with default settings. Every fit met its constraint.\n")
+    print("Five-fold test accuracy in percent, in the papers' setting. Every fit met its constraint.\n")
     print_table(["Data", *names, "Median fit (s)", "Slowest (s)"], rows)
 
 
 def hamming():
     X, y, groups = authors_table("compas_binary_train_0")
-    pool = fairaudit.learner("faircg", loss="hamming").prepare_fit(X, y, sensitive_features=groups)
+    pool = fairaudit.learner("faircg", loss="hamming", **PAPERS).prepare_fit(X, y, sensitive_features=groups)
     rows = []
     for epsilon, objectives in PUBLISHED.items():
         for complexity, theirs in zip((10, 20, 50), objectives, strict=True):
@@ -181,7 +184,7 @@ def peers(python, names):
             stopped = " (limit)" if method == "STreeD" and max(seconds) >= limit else ""
             figures = [f"{100 * (predicted == y[tested]).mean():.1f}", f"{gap:.3f}", f"{np.mean(sizes):.0f}"]
             rows.append([name, len(splits), method, *figures, f"{np.mean(seconds):.2f}{stopped}"])
-    print(f"Under `sp` {PEER_EPSILON}. Size is rules plus conditions, or the nodes of all trees in use.\n")
+    print(f"Under `sp` {PEER_EPSILON}, in the papers' setting. Size is rules plus conditions, or all trees' nodes.\n")
     print_table(["Data", "Folds", "Method", "Accuracy (%)", "Held-out gap", "Size", "Fit (s)"], rows)
 
 

@@ -1,15 +1,18 @@
 """What a search for sensible rules is given: its conditions, the limits on a rule, and the words for them."""
 
 import math
-from dataclasses import dataclass
-from typing import ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar, TypeVar
 
 from fairaudit.errors import opt
 from fairaudit.learning import Problem, check_choice, check_number
 from fairaudit.rules.binarizer import Binarizer
 from fairaudit.rules.bitsets import BitTable
 from fairaudit.rules.classifier import RuleClassifier
+from fairaudit.rules.models import RuleModel
 from fairaudit.rules.sense import RuleLimits, as_cuts, default_rule_rows, majority_odds
+
+Model = TypeVar("Model", bound=RuleModel)
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -55,6 +58,12 @@ class RuleLearner(RuleClassifier):
         rows = min(len(problem.y), int(self.min_rule_rows or default_rule_rows(problem.y)))
         free = self.labels == "free" or (self.labels is None and self.as_published)
         return RuleLimits(rows) if free else RuleLimits(rows, *majority_odds(problem))
+
+    def marked(self, model: Model) -> Model:
+        """A model whose table says which of its columns it may only read because it was allowed to."""
+        read = {name for rule in model.rules for name in rule.features}
+        allowed = getattr(self, "proxies_", ())
+        return replace(model, proxies={one.column: one.reason for one in allowed if one.column in read})
 
     def limits_in_words(self, problem: Problem) -> str:
         """What a model had to meet, for a certificate to say which problem it is about."""

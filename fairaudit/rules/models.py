@@ -1,7 +1,8 @@
 """Rule lists and rule sets: models that predict, and say which rule decided and how well it did."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import compress
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -9,17 +10,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from fairaudit.columns.column import Columns
-from fairaudit.errors import InputError, opt, worded
+from fairaudit.errors import InputError
 from fairaudit.learning import Description, Problem, Sql
 from fairaudit.rules.conditions import Condition, Rule
 from fairaudit.rules.kernels import Flags, Floats, Ints
 from fairaudit.rules.sense import against_trend, majority_odds
+from fairaudit.rules.showing import rule_description, rule_table, rule_text
 
 #: How far from 0.5 the probability of a rule stays when it predicts against its majority.
 _MARGIN = 1e-6
-_AGAINST, _TREND = "against its majority", "against its trend"
-#: With more groups than this, the report's table leaves out the figures by group.
-_GROUPS_SHOWN = 6
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,10 +28,11 @@ class RuleModel:
     Attributes:
         classes: The words for label 0 and label 1.
         counts: (rules + 1, groups + 1, 2) training rows by rule, group and label. The default is the last
-            rule, and rows in no group are the last group.
+            rule, and rows in no group, or alone in theirs, are the last group.
         odds: The positives to each negative from which a negative and a positive rule's rows favour the positive
             label. Both are 1 without ``class_weight`` and ``top``.
         against_trend: For each rule, the places of its conditions that run against their feature's own trend.
+        proxies: Columns that would have been withheld, each with the reason, such as "gives away sex".
     """
 
     rules: tuple[Rule, ...]
@@ -42,15 +42,18 @@ class RuleModel:
     counts: Ints
     odds: tuple[float, ...] = (1.0, 1.0)
     against_trend: tuple[tuple[int, ...], ...] = ()
+    proxies: Mapping[str, str] = field(default_factory=dict)
 
     #: How the first rule begins when printed, then each other rule.
-    _openings: ClassVar[tuple[str, str]]
+    openings: ClassVar[tuple[str, str]]
 
     @classmethod
     def _counted(cls, rules: Sequence[Rule], default: int, problem: Problem, overlap: bool) -> Self:
         """Count each rule's training rows: with ``overlap`` all it covers, and else those it decides."""
-        n_groups = len(problem.group_names)
-        block = 2 * np.where(problem.groups < 0, n_groups, problem.groups) + problem.y
+        # A group of one would show that person's label and rule.
+        shown = np.bincount(problem.groups + 1, minlength=len(problem.group_names) + 1)[1:] != 1
+        n_groups = int(shown.sum())
+        block = 2 * np.append(np.where(shown, shown.cumsum() - 1, n_groups), n_groups)[problem.groups] + problem.y
         columns, left = Columns(problem.X), np.ones(len(block), dtype=bool)
         counts = []
         for rule in rules:
@@ -59,7 +62,7 @@ class RuleModel:
             left &= ~covered
         counts.append(np.bincount(block[left], minlength=2 * n_groups + 2))
         marks = against_trend(rules, columns, problem.y)
-        words = (tuple(map(str, problem.classes)), tuple(map(str, problem.group_names)))
+        words = (tuple(map(str, problem.classes)), tuple(map(str, compress(problem.group_names, shown))))
         return cls(
             tuple(rules),
             int(default),
@@ -91,33 +94,21 @@ class RuleModel:
     @property
     def precision(self) -> Floats:
         """For each rule and the default, the share of its training rows that it gets right. NaN with none."""
-        return self._precision(self.counts.sum(axis=1))
+        return self.precision_of(self.counts.sum(axis=1))
 
     @property
     def _support_for_label(self) -> Floats:
         """The precision, with the negatives weighed by ``odds``."""
         weights = np.column_stack([np.array(self.odds)[self.labels], np.ones(len(self) + 1)])
-        return self._precision(self.counts.sum(axis=1) * weights)
+        return self.precision_of(self.counts.sum(axis=1) * weights)
 
     @property
     def against_majority(self) -> Flags:
         """For each rule and the default, whether its training rows favour the other label."""
         return self._support_for_label < 0.5 - _MARGIN**2
 
-    def _trends(self) -> list[str]:
-        """For each rule and the default, its conditions that run against their trend, in words."""
-        marked = zip(self.rules, self.against_trend, strict=False)
-        words = [", ".join(str(rule.conditions[place]) for place in places) for rule, places in marked]
-        return words + [""] * (len(self) + 1 - len(words))
-
-    def _marks(self) -> list[str]:
-        marks = [
-            [_AGAINST] * bool(against) + [f"{_TREND}: {trend}"] * bool(trend)
-            for against, trend in zip(self.against_majority, self._trends(), strict=True)
-        ]
-        return [f"({'; '.join(own)})" if own else "" for own in marks]
-
-    def _precision(self, counts: NDArray[Any]) -> Floats:
+    def precision_of(self, counts: NDArray[Any]) -> Floats:
+        """The same from other (rules + 1, 2) counts by label, such as one group's."""
         with np.errstate(invalid="ignore"):
             return np.asarray(counts[np.arange(len(counts)), self.labels] / counts.sum(axis=1))
 
@@ -144,57 +135,15 @@ class RuleModel:
         return np.array([*words, "no rule applies"], dtype=object)[self.apply(X)]
 
     def table(self) -> pd.DataFrame:
-        """A row for each rule and the default: its training support and precision, overall and by group."""
-        totals = self.counts.sum(axis=1)
-        table: dict[str, Any] = {
-            "rule": [*map(str, self.rules), "otherwise" if self.rules else "always"],
-            "prediction": [self.classes[label] for label in self.labels],
-            "support": totals.sum(axis=1),
-            "precision": self.precision,
-            "against_majority": self.against_majority,
-            "against_trend": self._trends(),
-        }
-        for group, name in enumerate(self.group_names):
-            table[f"support: {name}"] = self.counts[:, group].sum(axis=1)
-            table[f"precision: {name}"] = self._precision(self.counts[:, group])
-        return pd.DataFrame(table, index=pd.RangeIndex(1, len(self) + 2))
+        """A row for each rule and the default: its marks, and its training support and precision, also by group."""
+        return rule_table(self)
 
     def describe(self, notes: Sequence[str] = ()) -> Description:
         """The model as a report shows it, with these sentences under it."""
-        table = self.table()
-        against, trends = table.pop("against_majority"), table.pop("against_trend")
-        table["prediction"] = (table["prediction"] + " " + self._marks()).str.rstrip()
-        openings = [f"{self._openings[index > 0]} " for index in range(len(self))]
-        table["rule"] = table["rule"].radd([*openings, ""])
-        if not 1 < len(self.group_names) <= _GROUPS_SHOWN:
-            table = table[["rule", "prediction", "support", "precision"]]
-        notes = list(notes)
-        if against.any():
-            notes.append(
-                f"A rule marked “{_AGAINST}” is wrong on most of its training rows: "
-                "it gives up accuracy to meet the constraint."
-            )
-        if any(trends):
-            notes.append(
-                f"A condition marked “{_TREND}” points the other way from its feature taken alone. "
-                f"For numbers, dates and flags, {worded(opt('monotone'))} forbids that."
-            )
-        rows = table.round(3).astype(object).where(table.notna(), None).to_numpy().tolist()
-        return Description(
-            text=str(self),
-            columns=[name[0].upper() + name[1:] for name in table.columns],
-            rows=rows,
-            notes=notes,
-            size=sum(len(rule.conditions) for rule in self.rules),
-            features_per_row=[*(rule.features for rule in self.rules), ()],
-        )
+        return rule_description(self, notes)
 
     def __repr__(self) -> str:
-        first, later = self._openings
-        starts = [f"{later if index else first} {rule} then" for index, rule in enumerate(self.rules)]
-        starts.append("else" if self.rules else "always")
-        lines = zip(starts, self.labels, self._marks(), strict=True)
-        return "\n".join(f"{start} {self.classes[label]}  {mark}".rstrip() for start, label, mark in lines)
+        return rule_text(self)
 
     def sql(self, columns: Sql) -> str:
         """An SQL condition that holds where the prediction is positive."""
@@ -212,6 +161,7 @@ class RuleModel:
             "counts": self.counts.tolist(),
             "odds": list(self.odds),
             "against_trend": [list(places) for places in self.against_trend],
+            "proxies": dict(self.proxies),
         }
 
     @staticmethod
@@ -229,13 +179,14 @@ class RuleModel:
         sound = counts.shape == (len(rules) + 1, len(groups) + 1, 2) and len(classes) == len(odds) == 2
         if not sound or state["default"] not in (0, 1):
             raise InputError("The saved rules do not match their counts and classes. Fit the model again.")
-        return kind(rules, int(state["default"]), classes, groups, counts, odds, marks)
+        proxies = {str(name): str(reason) for name, reason in dict(state.get("proxies", {})).items()}
+        return kind(rules, int(state["default"]), classes, groups, counts, odds, marks, proxies)
 
 
 class RuleList(RuleModel):
     """If, else if, else. A rule's support is the rows that reach it and meet it."""
 
-    _openings = ("if", "else if")
+    openings = ("if", "else if")
 
     @classmethod
     def of(cls, rules: Sequence[Rule], default: int, problem: Problem) -> Self:
@@ -249,7 +200,7 @@ class RuleSet(RuleModel):
     The rules stand in order of precision, so a row that meets several is put down to the most precise.
     """
 
-    _openings = ("if", "or if")
+    openings = ("if", "or if")
 
     @classmethod
     def of(cls, antecedents: Iterable[Sequence[Condition]], label: int, problem: Problem) -> Self:

@@ -101,6 +101,19 @@ def test_the_table_marks_a_condition_that_runs_against_its_features_trend(name, 
 
 
 @BOTH
+def test_the_table_marks_a_proxy_that_was_allowed_and_shows_no_group_of_one(name):
+    X, y, groups = loans(0)
+    X["role"], y = np.where(groups == "a", "Husband", "Wife"), np.where(groups == "a", y, "no")
+    groups[0] = "c"
+    model = fit(name, (X, y, groups), epsilon=1, allow_proxies=True)
+    table, rows = model.rules_.table(), model.describe().rows
+    reads = table["rule"].str.contains("role").tolist()
+    assert any(reads) and table["proxies"].str.startswith("role ").tolist() == reads
+    assert ["[role " in row[0] for row in rows] == reads
+    assert model.rules_.group_names == ("a", "b")
+
+
+@BOTH
 def test_a_rare_label_is_selected_at_the_share_asked_for_or_by_its_weight(name):
     X, y, groups = loans(1, 3000)
     y = (y == "yes") & (np.random.default_rng(0).random(3000) < 0.1)

@@ -128,7 +128,8 @@ class FairCG(RuleLearner):
                 f"{opening} meets this on the training rows: {limits}. {self.remedies(problem)}, or raise complexity."
             )
         conditions = posed.coverage.table.conditions
-        self.rules_ = RuleSet.of([[conditions[j] for j in rule] for rule in choice.rules], posed.label, problem)
+        antecedents = [[conditions[j] for j in rule] for rule in choice.rules]
+        self.rules_ = self.marked(RuleSet.of(antecedents, posed.label, problem))
         loss = posed.score(choice.rules)[0]
         self.loss_ = int(loss) if loss.is_integer() else loss
         self.complexity_cost_ = posed.charge
@@ -151,7 +152,7 @@ class FairCG(RuleLearner):
                 f"{round(self.objective_, 1):,.10g}."
             )
         if self.lower_bound_ is None:
-            proof = "No lower bound was proved, so a better rule set may exist"
+            proof = "No lower bound was proved, and a better rule set may exist,"
         elif self.lower_bound_ >= self.objective_:
             proof = "Proved optimal: no rule set does better"
         else:

@@ -116,7 +116,10 @@ class FairCorels(RuleLearner):
         outcome = single.outcome
         if vote is None and math.isinf(outcome.best.cost):
             raise self._infeasible(problem, single)
-        self.rules_ = RuleList.of(single.rules, single.default, problem) if vote is None else vote  # type: ignore[assignment]
+        if vote is None:
+            self.rules_ = self.marked(RuleList.of(single.rules, single.default, problem))
+        else:
+            self.rules_ = Vote(tuple(map(self.marked, vote.members)))  # type: ignore[assignment]
         self.objective_ = problem.loss(self.decide(problem.X)) / rows + self.regularization_ * len(self.rules_)
         self.optimal_ = vote is None and bool(outcome.lower_bound >= outcome.best.cost)
         bound = self.objective_ if self.optimal_ else min(self.objective_, outcome.lower_bound / rows)
