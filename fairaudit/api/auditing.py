@@ -142,7 +142,7 @@ def audit_file(
     Returns:
         An Audit, or with ``learners`` a Study. Nothing is written.
 
-    >>> result = audit_file("german", prediction="duration_months:24", where="amount>1000")
+    >>> result = audit_file("german", prediction="duration_months:24", where="credit_amount>1000")
     >>> result.groups["n"].tolist()
     [164, 720]
     """

@@ -18,8 +18,10 @@ DONE, GATE_NOT_MET, BAD_INPUT, FAILED, INTERRUPTED = 0, 1, 2, 3, 130
 
 _COMMANDS = {
     "report": "Audit decisions, or train fair models, and write an HTML report.",
+    "init": "Draft a plan for auditing a file.",
     "fit": "Train one learner and save the model.",
     "predict": "Apply a saved model to a file.",
+    "export": "Write a saved model as SQL.",
     "plugins": "List, check or start plugins.",
     "datasets": "List the named data sets.",
 }

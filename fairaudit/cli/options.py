@@ -37,7 +37,11 @@ class Requesting(click.Command):
         return super().invoke(ctx)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        general = [one for one in self.get_params(ctx) if one not in self.params or one in self.own]
+        general = [
+            one
+            for one in self.get_params(ctx)
+            if isinstance(one, click.Option) and one not in self.params[len(self.own) :]
+        ]
         sections: dict[str, Sequence[click.Parameter]] = {**self.sections, "General": general}
         for title, flags in sections.items():
             with formatter.section(title):

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from fairaudit.columns.codes import factorize, recode
 from fairaudit.columns.dates import TIME_OF_DAY, read_dates
 from fairaudit.columns.numbers import LARGEST, BadCell, number_of, read_numbers
-from fairaudit.columns.spelling import as_text, fold, tidy, trim
+from fairaudit.columns.spelling import as_text, fold, name_of, trim
 from fairaudit.columns.unknowns import is_no_number
 from fairaudit.errors import InputError, opt
 from fairaudit.spec.meaning import Meaning
@@ -68,7 +68,7 @@ class Cells:
             found.setdefault(folded[i], []).append(int(i))
         for form, places in found.items():
             if form:
-                text = form if _is_whole(form) else min(tidy(texts[i]) for i in places)
+                text = min(name_of(texts[i]) for i in places)
                 self.unknown[name, text] = int(sizes[places].sum()), form in named
         return recode(codes, np.where(known, known.cumsum() - 1, -1)), list(compress(texts, known))
 
@@ -85,13 +85,12 @@ class Cells:
     ) -> NDArray[np.float64]:
         """Floats, with NaN for what is unknown. ``edges`` are the values that they will be compared with.
 
-        ``decimal`` is the mark that the column had before. Unless it is ``marked``, no number means unknown.
+        ``decimal`` is the mark to take if this column cannot settle it.
+        Unless it is ``marked``, no number means unknown.
         Only a column that may be ``infinite``, as a log of odds may, can hold infinity.
         """
         marks = self.marker_numbers(name) if marked else ()
-        numbers, words = read_numbers(
-            name, column, self.meaning.decimal or decimal, self.usual_decimal, (*edges, *marks)
-        )
+        numbers, words = read_numbers(name, column, self.meaning.decimal, self.usual_decimal, (*edges, *marks), decimal)
         others = [] if words is None else self.texts(name, pd.Series(words), people, is_no_number)[1]
         for mark in marks:
             if (marked := numbers == mark).any():
@@ -138,7 +137,3 @@ def without_time(column: pd.Series) -> pd.Series:
         return column.dt.tz_localize(None).dt.normalize()
     codes, texts = distinct_texts(column)
     return pd.Series(np.array([*(re.sub(TIME_OF_DAY, "", text) for text in texts), None], dtype=object)[codes])
-
-
-def _is_whole(text: str) -> bool:
-    return text.removeprefix("-").isdigit()

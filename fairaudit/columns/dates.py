@@ -15,6 +15,10 @@ _LOCAL = re.compile(
     r"(\d\d?([/.-])\d\d?\2\d\d(\d\d)?|\d{4}([/.-])\d\d?\4\d\d?|\d\d?[ -][A-Za-z]{3,9}[ -]\d\d(\d\d)?"
     r"|[A-Za-z]{3,9} \d\d?, \d{4})( \d\d?:\d\d.*)?"
 )
+#: Where a date is expected, this is a spreadsheet's count of days, from 1927 to 2091.
+SERIAL = re.compile(r"[1-6]\d{4}(\.\d+)?")
+# With the year first or the month in letters, a date shows its own order.
+_EVIDENT = re.compile(r"^\d{4}|[A-Za-z]")
 _ORDERS = (
     *("%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"),
     *("%y %m %d", "%d %m %y", "%m %d %y", "%d %b %y"),
@@ -43,8 +47,11 @@ def read_dates(name: str, texts: Sequence[str], order: str | None = None) -> pd.
     """Distinct texts as dates in UTC. Those that are not ISO are in this ``order``, or else in the column's own."""
     iso = [text if _ISO.fullmatch(text) else None for text in texts]
     dates = pd.Series(pd.to_datetime(iso, format="ISO8601", utc=True, errors="coerce").tz_localize(None).as_unit("us"))
+    if serials := {i: float(text) for i, text in enumerate(texts) if SERIAL.fullmatch(text)}:
+        dates.iloc[list(serials)] = pd.to_datetime(list(serials.values()), unit="D", origin="1899-12-30").round("s")
     left = [i for i, text in enumerate(texts) if not iso[i] and _LOCAL.fullmatch(text)]
-    order = order or date_order(name, [texts[i] for i in left])
+    if not order or all(_EVIDENT.search(re.sub(TIME_OF_DAY, "", texts[i])) for i in left):
+        order = date_order(name, [texts[i] for i in left])
     for time in _TIMES:
         if left:
             dates.iloc[left] = read = _read([texts[i] for i in left], f"{order}{time}")

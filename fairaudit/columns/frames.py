@@ -1,5 +1,6 @@
 """Turn whatever a caller holds (lists, arrays, pandas, Polars, Arrow) into pandas objects whose rows match."""
 
+import sys
 from collections.abc import Mapping
 from typing import Any
 
@@ -20,7 +21,8 @@ def as_frame(data: Any, name: str = "X") -> pd.DataFrame:
         columns = data.get_columns() if hasattr(data, "get_columns") else [data]
         return pd.DataFrame({column.name or name: _from_polars(column) for column in columns})
     if library == "pyarrow":
-        data = data.to_pandas(integer_object_nulls=True)
+        table = data if hasattr(data, "column_names") else sys.modules["pyarrow"].table({name: data})
+        data = table.to_pandas(integer_object_nulls=True).reset_index(drop=True)
     if isinstance(data, pd.DataFrame):
         return data.copy(deep=False) if data.columns.inferred_type == "string" else data.rename(columns=str)
     if isinstance(data, pd.Series):
@@ -60,7 +62,13 @@ def _from_array(data: Any, name: str) -> pd.DataFrame:
         array = array[:, None]
     names = [name] if array.shape[1] == 1 else [f"{name}{i}" for i in range(array.shape[1])]
     frame = pd.DataFrame(array, columns=names, dtype=array.dtype, copy=False)
-    return frame.infer_objects() if listed else frame
+    return pd.DataFrame({name: _inferred(column) for name, column in frame.items()}) if listed else frame
+
+
+def _inferred(column: pd.Series) -> pd.Series:
+    """Beside a None, whole numbers would become floats, which round the large ones."""
+    typed = column.infer_objects()
+    return column if typed.dtype.kind == "f" and (typed.abs() >= 2**53).any() else typed
 
 
 def as_column(data: Any, name: str) -> pd.Series:

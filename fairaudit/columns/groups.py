@@ -16,7 +16,7 @@ from fairaudit.columns.codes import combine, factorize, recode
 from fairaudit.columns.kinds import are_codes
 from fairaudit.columns.numbers import looks_numeric, number_of
 from fairaudit.columns.roles import Key
-from fairaudit.columns.spelling import as_text, fold, natural, tidy, without_punctuation
+from fairaudit.columns.spelling import as_text, fold, name_of, natural, tidy, without_punctuation
 from fairaudit.columns.unknowns import is_no_group, is_no_number
 from fairaudit.errors import InputError, either, opt
 from fairaudit.wording import quoted
@@ -81,7 +81,7 @@ def encode_attribute(
         )
     apart = cells.meaning.punctuation == "keep" or (lenient and not cells.meaning.punctuation)
     members = list(spellings.values()) if apart else _twins(name, spellings, texts, cells)
-    named = {tidy(texts[min(ids, key=lambda i: (-sizes[i], tidy(texts[i])))]): ids for ids in members}
+    named = {name_of(texts[min(ids, key=lambda i: (-sizes[i], tidy(texts[i])))]): ids for ids in members}
     groups = tuple(sorted(named, key=natural))
     new = np.empty(len(texts), dtype=np.int64)
     for code, group in enumerate(groups):

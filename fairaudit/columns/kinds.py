@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.columns.dates import looks_like_date
+from fairaudit.columns.dates import SERIAL, looks_like_date
 from fairaudit.columns.numbers import looks_numeric
 from fairaudit.columns.spelling import fold
 from fairaudit.columns.unknowns import is_no_number
@@ -24,12 +25,13 @@ def kind_of_texts(texts: Sequence[str], sizes: NDArray[Any]) -> str:
     A few stray words do not make numbers into categories: reading them as numbers then names the word.
     """
     if all(text.lower() in ("true", "false") for text in texts):
-        return "boolean" if texts else "number"
+        return "boolean" if texts else "text"
     if len(texts) > 1_000 and not any(looks_numeric(text) or looks_like_date(text) for text in texts[:200]):
         return "text"
     numeric = np.array(list(map(looks_numeric, texts)))
     words = [i for i in np.flatnonzero(~numeric).tolist() if not is_no_number(fold(texts[i]))]
-    if words and not numeric.any() and all(looks_like_date(texts[i]) for i in words):
+    dates = (looks_like_date(texts[i]) for i in words)
+    if words and all(dates) and all(SERIAL.fullmatch(text) for text in compress(texts, numeric)):
         return "date"
     a_scale = bool(words) and numeric.sum() <= _SCALE_STEPS and sizes[words].min() > 1
     return "text" if sizes[words].sum() >= sizes[numeric].sum() or a_scale or are_codes(texts, sizes) else "number"

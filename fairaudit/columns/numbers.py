@@ -23,6 +23,8 @@ LARGEST = 1e100
 AMBIGUOUS_POINT = r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*"
 
 _INFINITE = {f"{sign}{word}": float(f"{sign}inf") for sign in ("", "+", "-") for word in ("inf", "Inf", "Infinity")}
+# A true minus sign, and the full-width forms that East Asian keyboards type.
+_ASCII_FORMS = str.maketrans("−－＋．，％０１２３４５６７８９", "--+.,%0123456789")
 _MONEY = "$€£¥₹"
 _SPACERS = " '’\u00a0\u202f"
 _PLAIN = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
@@ -60,7 +62,7 @@ def number_of(text: str, decimal: str = ".") -> float:
         return float(text)
     if text.startswith("(") and text.endswith(")"):
         text = f"-{text[1:-1]}"
-    parts = _WRITTEN.fullmatch(text.replace("−", "-")) if len(text) < 64 else None
+    parts = _WRITTEN.fullmatch(text.translate(_ASCII_FORMS)) if len(text) < 64 else None
     if not parts or (parts[1] and parts[2]) or not _DIGITS[decimal].fullmatch(parts[3]):
         return nan
     digits = re.sub(rf"[^\d{decimal}]", "", parts[3]).replace(",", ".")
@@ -80,12 +82,17 @@ def evident_decimal(texts: Iterable[str]) -> str | None:
     return max(sorted(votes), key=votes.__getitem__, default=None)
 
 
-def decimal_mark(name: str, texts: Sequence[str], usual: str | None) -> str:
-    """A column's decimal mark. ``usual`` is "." where a bare point is surely one, as between commas."""
+def decimal_mark(name: str, texts: Sequence[str], usual: str | None, earlier: str | None = None) -> str:
+    """A column's decimal mark. ``usual`` is "." where a bare point is surely one, as between commas.
+
+    Where the texts could be read either way, the mark is the ``earlier`` one, which the column had in training.
+    """
     if mark := evident_decimal(texts):
         return mark
     for text in texts:
         if ("." in text or "," in text) and looks_numeric(text) and not (usual and _PLAIN.fullmatch(text.rstrip("%"))):
+            if earlier:
+                return earlier
             fix = f"Pass {opt('decimal', ',')} if a comma marks decimals, or {opt('decimal', '.')} if a point does"
             raise BadCell(name, text, "show whether its marks are for decimals or for thousands", fix)
     return "."
@@ -110,7 +117,12 @@ def as_stored(value: float, size: int) -> float:
 
 
 def read_numbers(
-    name: str, column: pd.Series, decimal: str | None = None, usual: str | None = ".", edges: Iterable[float] = ()
+    name: str,
+    column: pd.Series,
+    decimal: str | None = None,
+    usual: str | None = ".",
+    edges: Iterable[float] = (),
+    earlier: str | None = None,
 ) -> tuple[NDArray[np.float64], "pd.Categorical | None"]:
     """A column's numbers, with NaN for any other cell; and the words among those other cells, if there are any.
 
@@ -128,7 +140,7 @@ def read_numbers(
         column = column.mask(ready)
     codes, values = factorize(column)
     texts = [trim(str(value)) for value in values.tolist()]
-    decimal = decimal or ("." if (numbers > np.floor(numbers)).any() else decimal_mark(name, texts, usual))
+    decimal = decimal or ("." if (numbers > np.floor(numbers)).any() else decimal_mark(name, texts, usual, earlier))
     read = np.array([*(_INFINITE.get(text) or number_of(text, decimal) for text in texts), nan])
     words = [i for i in np.flatnonzero(np.isnan(read[:-1])) if texts[i]]
     for text in (texts[i] for i in words if looks_numeric(texts[i])):

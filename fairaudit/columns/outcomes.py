@@ -13,7 +13,7 @@ from fairaudit.columns.cells import Cells, People, distinct_texts
 from fairaudit.columns.codes import recode
 from fairaudit.columns.numbers import looks_numeric, number_of
 from fairaudit.columns.roles import Key
-from fairaudit.columns.spelling import as_text, fold, natural, tidy, without_punctuation
+from fairaudit.columns.spelling import as_text, fold, name_of, natural, without_punctuation
 from fairaudit.columns.unknowns import is_no_outcome
 from fairaudit.errors import InputError, either, opt
 from fairaudit.spec.meaning import Meaning
@@ -70,7 +70,7 @@ class Classes:
             people,
             lambda text: text not in named and (is_no_outcome(text) or (binary and text == "none")),
         )
-        spelt = {outcome_of(text): tidy(text) for text in sorted(texts, key=lambda text: (-len(text), text))}
+        spelt = {outcome_of(text): name_of(text) for text in sorted(texts, key=lambda text: (-len(text), text))}
         tokens = sorted(spelt, key=natural)
         codes = recode(codes, [tokens.index(outcome_of(text)) for text in texts])
         return cls(key, codes, tokens, [spelt[token] for token in tokens])

@@ -34,6 +34,12 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def name_of(text: str) -> str:
+    """What a group or an outcome is called. A file that writes 3 as ``3.0`` means the same as one that does not."""
+    whole = _WHOLE_NUMBER.fullmatch(text := tidy(text))
+    return whole[1] if whole else text
+
+
 def fold(text: str) -> str:
     """One form for all spellings that differ in letter case, Unicode form or spacing. ``01`` is not ``1``."""
     if not text.isascii():

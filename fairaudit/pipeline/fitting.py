@@ -42,7 +42,9 @@ class Fitted:
 def fit(where: str, spec: Spec, config: Path | None, progress: Progress | None) -> Fitted:
     learners = _learners(spec)
     source = open_source(where, spec)
-    path, inputs = spec.output or Path("model.json"), [*source.paths, *filter(None, [config])]
+    # A plan that also serves report names the page as its output.
+    named = spec.output and not (config and spec.output.suffix in (".html", ".htm"))
+    path, inputs = (named and spec.output) or Path("model.json"), [*source.paths, *filter(None, [config])]
     check_outputs([path], inputs)
     spec, keys, _ = bind(source, spec)
     check_training(source, spec)

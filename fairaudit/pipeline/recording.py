@@ -36,8 +36,8 @@ def plan_text(data: str, options: Mapping[str, Any]) -> str:
 def toml_value(value: Any) -> str:
     if isinstance(value, Mapping):
         return f"{{{', '.join(f'{toml_value(key)} = {toml_value(one)}' for key, one in value.items())}}}"
-    # TOML reads JSON's strings, numbers and lists, but for one control character that JSON leaves bare.
-    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+    # TOML reads JSON's strings, numbers and lists, but JSON leaves some control characters bare.
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in json.dumps(value, ensure_ascii=False))
 
 
 def _typed(name: str, value: Any) -> Any:

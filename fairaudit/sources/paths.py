@@ -11,7 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 from urllib.parse import unquote
 
 from fairaudit.errors import FairauditError, InputError
@@ -99,9 +99,9 @@ def find_files(where: str) -> tuple[list[File], list[str]]:
     return _matching(path, where), []
 
 
-def _spool(stream: IO[bytes], name: str) -> File:
-    """A pipe can be read only once, so it is kept on disk."""
-    spool = Scratch.of(blocks_of(stream), name)
+def _spool(stream: Any, name: str) -> File:
+    """A pipe can be read only once, so it is kept on disk. Reading what has come so far leaves time for a signal."""
+    spool = Scratch.of(iter(partial(stream.read1, 1 << 20), b""), name)
     return File(spool.path, name, spool=spool)
 
 

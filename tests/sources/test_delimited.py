@@ -99,6 +99,11 @@ def test_an_ordinary_form_gives_the_clean_result(form, rows, tmp_path):
 UNITS = ["", "", "years", "0 to 1", "", ""]
 AMBIGUOUS_FORMS = {
     "a units row": (lambda rows: as_csv([rows[0], UNITS, *rows[1:]]), "header_rows=2", {"header_rows": 2}),
+    "dashes for units": (
+        lambda rows: as_csv([rows[0], ["", "", "-", "-", "", ""], *rows[1:]]),
+        "header_rows=2",
+        {"header_rows": 2},
+    ),
     "two full header rows": (lambda rows: "a,b,c,d,e,f\n" + as_csv(rows), "skip_rows=1", {"skip_rows": 1}),
     "a totals row": (lambda rows: as_csv(rows) + "Total,,,31.5,,\n", "skip_footer=1", {"skip_footer": 1}),
     "a remark below": (lambda rows: as_csv(rows) + "\nSource: HR\n", "skip_footer=1", {"skip_footer": 1}),

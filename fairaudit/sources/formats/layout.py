@@ -72,6 +72,8 @@ def _holds_numbers(position: int, rows: list[Row]) -> bool:
 
 def is_units(row: Row, below: list[Row], missing: frozenset[str]) -> bool:
     """Whether the row under the header has words where the table has numbers, and no value of the table."""
+    if below and not "".join(row.cells).strip("-–—:= "):
+        return True
     words = [
         (i, cell)
         for i, cell in enumerate(row.cells)
