@@ -69,7 +69,7 @@ def confirm(
     y: Any,
     *,
     sensitive_features: Any,
-    epsilon: float = 0.05,
+    epsilon: float | None = None,
     y_pred: Any = None,
     scores: Any = None,
     sample_weight: Any = None,
@@ -79,7 +79,7 @@ def confirm(
     progress: Progress | None = None,
     **options: Any,
 ) -> Confirmation:
-    """The most accurate model whose gap on new rows is within ``epsilon``, at the stated ``confidence``.
+    """The most accurate model whose gap on new rows is within ``epsilon`` (0.05), at the stated ``confidence``.
 
     Candidates are trained on half of the rows and tested on the other half. The other arguments are those of
     ``compare``.
@@ -93,7 +93,7 @@ def confirm(
     False
     """
     arguments = {name: one for name, one in locals().items() if name != "epsilon"}
-    source, spec = _request(**arguments | {"options": options | {"epsilons": [epsilon], "confirm": True}})
+    source, spec = _request(**arguments | {"options": options | {"epsilons": epsilon, "confirm": True}})
     spec, keys, _ = bind(source, spec)
     check_training(source, spec)
     return fitting.confirm(read(source, spec, keys, Needs()), spec, progress)

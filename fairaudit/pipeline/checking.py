@@ -25,7 +25,8 @@ def check_audit(source: Source, spec: Spec) -> None:
         raise InputError(
             f"{opt(name)} is for training, so it needs {opt('learners')}.{hint * (name in ('metric', 'epsilons'))}"
         )
-    if not spec.score and (cut := [name for name in ("threshold", "top", "median", "lowest") if getattr(spec, name)]):
+    for_scores = ("threshold", "median", "lowest", *(() if spec.learners else ("top",)))
+    if not spec.score and (cut := [name for name in for_scores if getattr(spec, name)]):
         raise InputError(f"{opt(cut[0])} applies to scores. Name their column with {opt('score')}.")
     if spec.each_class and not spec.prediction:
         raise InputError(f"{opt('each_class')} applies to decisions. Name their column with {opt('prediction')}.")

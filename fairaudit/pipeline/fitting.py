@@ -24,6 +24,7 @@ from fairaudit.spec import Spec
 from fairaudit.spec.values import as_values
 from fairaudit.study.rows import one_row_each, require_both_outcomes
 from fairaudit.study.running import confirm_only
+from fairaudit.study.terms import learner_terms, limited
 from fairaudit.wording import counted, quoted
 
 DEFAULT_EPSILON = 0.05
@@ -69,9 +70,9 @@ def fit(where: str, spec: Spec, config: Path | None, progress: Progress | None) 
         model.notes_.append(sentence)
         notes, lines = [*notes, *failures], str(model).splitlines()
     else:
-        [model] = learners.values()
-        fit_checked(
-            model.set_params(positive=data.classes[1]),
+        [(name, model)] = learners.items()
+        model = fit_checked(
+            make_learner(model, **learner_terms(spec, X) | _parameters(name, spec), positive=data.classes[1]),
             X,
             y,
             sensitive_features=[one.take(known) for one in people.attributes if not one.parts] or None,
@@ -94,9 +95,11 @@ def confirm(data: Data, spec: Spec, progress: Progress | None) -> Confirmation:
     """Test candidates on rows set aside, for the one gap that the request gives."""
     if not spec.sensitive:
         raise InputError(f"{opt('confirm')} tests a gap between groups. Name their column with {opt('sensitive')}.")
-    if (epsilon := _one(opt("epsilons"), spec.epsilons or [DEFAULT_EPSILON])) is None:
+    if (
+        epsilon := _one(opt("epsilons"), spec.epsilons or [spec.sweep[0] if spec.constraints else DEFAULT_EPSILON])
+    ) is None:
         raise InputError("The gap to confirm must be a number, such as 0.05.")
-    setup = study_setup(data, replace(spec, epsilons=(epsilon,), confirm=epsilon))
+    setup = study_setup(data, replace(spec, confirm=epsilon))
     return Confirmation(*confirm_only(setup, epsilon, progress), setup)
 
 
@@ -135,14 +138,9 @@ def _learners(spec: Spec) -> dict[str, FairClassifier]:
 def _parameters(name: str, spec: Spec) -> dict[str, Any]:
     for other in spec.params.keys() - {name, name.rpartition(":")[2]}:
         raise InputError(f"{opt('params')} names {other!r}, but the learner is {name!r}.")
-    params: dict[str, Any] = {"random_state": spec.seed}
-    params |= {
-        key: getattr(spec, key) for key in ("metric", "time_limit") if key in spec.given or key in spec.changed()
-    }
-    params |= {"keep_features": spec.feature} if spec.feature else {}
-    if spec.epsilons:
-        epsilon = _one(opt("epsilons"), spec.epsilons)
-        params |= {"metric": None} if epsilon is None else {"epsilon": epsilon}
+    params: dict[str, Any] = {"metric": spec.metric} if "metric" in {*spec.given, *spec.changed()} else {}
+    if spec.epsilons or spec.constraints:
+        params |= limited(spec, _one(opt("epsilons"), spec.epsilons or spec.sweep[:1]))
     own = {key: as_values(values) for named in spec.params.values() for key, values in named.items()}
     return params | {key: _one(f"value of {key}", values) for key, values in own.items()}
 

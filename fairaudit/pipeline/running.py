@@ -51,4 +51,4 @@ def study_setup(data: Data, spec: Spec) -> "Setup":
     from fairaudit.study.running import Setup
 
     require_both_outcomes(data.people)
-    return Setup.of(data.features, data.people, data.models, spec, spec, data.classes)
+    return Setup.of(data.features, data.people, data.models, spec, data.classes)

@@ -39,7 +39,7 @@ class Confirmation:
     """
 
     def __init__(self, found: Confirmed, failures: Sequence[FitFailure], setup: Setup) -> None:
-        self.epsilon, self.confidence = found.epsilon, setup.settings.confidence
+        self.epsilon, self.confidence = found.epsilon, setup.spec.confidence
         self.confirmed = found.best is not None
         self.model = found.best.fit.model if found.best else None
         self.name = found.best.candidate.name if found.best else None
@@ -84,9 +84,9 @@ class Study(Audit):
         self._in_order = np.argsort(np.repeat(entries, people.totals.people), kind="stable")
         analyses, failures = analyze_featured(results, spec, columns or {})
         self._part = describe_study(results, analyses.get("proxies"))
-        self._part["findings"] = study_findings(self._part, setup.settings.confidence)
+        self._part["findings"] = study_findings(self._part, setup.spec.confidence)
         models = [one.audit for one in (*results.own, *(trial.evaluation for trial in results.trials))]
-        super().__init__(models, people, setup.settings, provenance, analyses, failures, self._part)
+        super().__init__(models, people, setup.spec, provenance, analyses, failures, self._part)
         self._results = results
         self.failures = (*results.failures, *failures)
         self.confirmation = results.confirmed and Confirmation(results.confirmed, results.failures, setup)

@@ -33,7 +33,7 @@ class Alternative:
 def alternatives(own: Evaluation, trials: Sequence[Trial], settings: Settings) -> list[Alternative]:
     """Those that are fairer beyond chance come first, and then the most accurate."""
     rivals = [trial.evaluation for trial in trials if not trial.constant]
-    if not rivals or own.gap == math.inf:
+    if not rivals or own.gap == math.inf or own.metric not in settings.metrics:
         return []
     everyone, metric = [own, *rivals], own.metric
     differences = compare_models(

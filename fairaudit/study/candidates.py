@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import Any, Literal
 
-from fairaudit.errors import InputError, PluginError
+from fairaudit.errors import InputError, PluginError, opt
 from fairaudit.extensions import registry
 from fairaudit.learning import (
     FairClassifier,
@@ -16,8 +16,9 @@ from fairaudit.learning import (
     make_learner,
     parameter_names,
 )
-from fairaudit.spec.training import Training
+from fairaudit.spec import Spec
 from fairaudit.spec.values import as_values
+from fairaudit.study.terms import limited
 from fairaudit.wording import suggest
 
 MAX_CANDIDATES = 2000
@@ -70,7 +71,7 @@ class Candidate:
 
 
 def list_candidates(
-    plan: Training, epsilons: Sequence[float | None], positive: object
+    plan: Spec, epsilons: Sequence[float | None], terms: Mapping[str, Any]
 ) -> tuple[list[Candidate], list[FitFailure]]:
     """The candidates, and the learners that cannot start. A mistake in what the user asked for is raised."""
     candidates: list[Candidate] = []
@@ -85,7 +86,7 @@ def list_candidates(
             keys = _keys(name, plan)
             grid = {key: as_values(values) for known in keys for key, values in plan.params[known].items()}
             _check_grid(name, grid, len(epsilons), len(candidates))
-            candidates += list(_series(name, spec, model, grid, plan, epsilons, positive, asked))
+            candidates += list(_series(name, spec, model, grid, plan, epsilons, terms, asked))
         except PluginError as error:
             failures.append(FitFailure(name, "failed", str(error), asked))
         except InputError as error:
@@ -97,7 +98,7 @@ def list_candidates(
     if not names:
         raise InputError("No learner is installed or allowed to load. `fairaudit plugins` says why.")
     for name in sorted(unused):
-        raise InputError(f"params (--param) names {name!r}, which is not a learner here. {suggest(name, names)}")
+        raise InputError(f"{opt('params')} names {name!r}, which is not a learner here. {suggest(name, names)}")
     return candidates, failures
 
 
@@ -113,7 +114,7 @@ def _learners(learners: Any) -> list[tuple[str | None, Any, bool]]:
     return [(None, name, name in named) for name in texts] + [(None, spec, True) for spec in objects]
 
 
-def _keys(name: str, plan: Training) -> list[str]:
+def _keys(name: str, plan: Spec) -> list[str]:
     """The entries of ``params`` for a learner. One given as ``module:Class`` also answers to ``Class``."""
     return [key for key in plan.params if key in (name, name.split(":")[-1])]
 
@@ -126,7 +127,7 @@ def _unique(name: str, taken: Sequence[str]) -> str:
 def _check_grid(name: str, grid: Mapping[str, Sequence[Any]], epsilons: int, so_far: int) -> None:
     for key, values in grid.items():
         if key in ("metric", "epsilon", "positive"):
-            raise InputError(f"{name}.{key} is set for the whole study, with --{key}, and not in params (--param).")
+            raise InputError(f"{name}.{key} is set for the whole study, and not in {opt('params')}.")
         if not values or len(set(map(repr, values))) < len(values):
             raise InputError(f"{name}.{key} needs one or more different values, not {list(values)}.")
     if so_far + epsilons * math.prod(map(len, grid.values())) > MAX_CANDIDATES:
@@ -138,13 +139,12 @@ def _series(
     spec: Any,
     model: FairClassifier,
     grid: Mapping[str, Sequence[Any]],
-    plan: Training,
+    plan: Spec,
     epsilons: Sequence[float | None],
-    positive: object,
+    terms: Mapping[str, Any],
     asked: bool,
 ) -> Iterator[Candidate]:
-    offered = {"random_state": plan.seed, "time_limit": plan.time_limit, "positive": positive}
-    common = {key: value for key, value in offered.items() if key in parameter_names(model) and value is not None}
+    common = {key: value for key, value in terms.items() if key in parameter_names(model)}
     ignored = model.prepared_ignores
     for values in product(*grid.values()):
         own = dict(zip(grid, values, strict=True))
@@ -152,9 +152,7 @@ def _series(
         series = " ".join([name, *(f"{key}={value}" for key, value in swept.items())])
         read = tuple(repr(value) for key, value in swept.items() if key not in ignored)
         for epsilon in epsilons:
-            params = (
-                common | own | ({"metric": None} if epsilon is None else {"metric": plan.metric, "epsilon": epsilon})
-            )
+            params = common | own | limited(plan, epsilon)
             estimator = make_learner(spec, **params)
             with blaming(estimator, "in check_params"):
                 estimator.check_params()

@@ -8,7 +8,7 @@ from fairaudit.core.gaps import Gap
 from fairaudit.core.people import Decisions
 from fairaudit.core.results import ModelAudit
 from fairaudit.core.verdicts import Verdict
-from fairaudit.metrics import Metric
+from fairaudit.metrics import IMPACT, Metric
 
 _WORST_FIRST: tuple[Verdict, ...] = ("fail", "undefined", "inconclusive", "pass")
 
@@ -46,8 +46,8 @@ class Evaluation:
 
     @classmethod
     def of(cls, decisions: Decisions, audit: ModelAudit, metric: Metric) -> Self:
-        keys = audit.attributes[0].gaps
-        return cls(decisions, audit, metric, {key: widest([a.gaps[key] for a in audit.attributes]) for key in keys})
+        keys = [key for key in audit.attributes[0].checks if key != IMPACT or metric.key == IMPACT]
+        return cls(decisions, audit, metric, {key: widest([a.checks[key] for a in audit.attributes]) for key in keys})
 
     @property
     def name(self) -> str:

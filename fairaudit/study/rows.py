@@ -32,6 +32,7 @@ class Rows:
     label: NDArray[np.int8]
     attribute: Attribute
     classes: Sequence[Any]
+    singles: Sequence[Attribute]
 
     @classmethod
     def of(cls, features: Any, people: People, min_group_size: int, classes: Sequence[Any]) -> Self:
@@ -46,16 +47,18 @@ class Rows:
             raise InputError(f"A study needs two groups{least}, but {attribute.name} has {len(attribute.groups)}.")
         # A column's kind is settled once, so that every fold reads it alike. No value is learnt from.
         X = Schema.of(frame, named).conform(frame)
-        return cls(X, people.label, attribute, classes)
+        kept = attribute.codes >= 0 if min_group_size else True
+        singles = [replace(one, codes=np.where(kept, one.codes, -1)) for one in people.attributes if not one.parts]
+        return cls(X, people.label, attribute, classes, singles)
 
     @property
     def labelled(self) -> Mask:
         return np.asarray(self.label >= 0)
 
-    def training(self, train: Mask) -> tuple[pd.DataFrame, NDArray[Any], Attribute]:
+    def training(self, train: Mask) -> tuple[pd.DataFrame, NDArray[Any], list[Attribute]]:
         """``X``, ``y`` and ``sensitive_features`` for ``fit``."""
         y = label_array(list(self.classes))[self.label[train]]
-        return self.X[train].reset_index(drop=True), y, self.attribute.take(train)
+        return self.X[train].reset_index(drop=True), y, [one.take(train) for one in self.singles]
 
     def folds(self, count: int, seed: int) -> NDArray[np.int64]:
         """Each row's fold. Every fold gets its share of each label, and of each label in each group."""

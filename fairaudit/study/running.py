@@ -14,11 +14,8 @@ from fairaudit.core.plain import plain
 from fairaudit.core.results import audit_decisions
 from fairaudit.errors import InputError
 from fairaudit.extensions import Failure
-from fairaudit.learning.parameters import resolve_metric
-from fairaudit.metrics import METRICS, Metric
+from fairaudit.metrics import IMPACT, METRICS, Metric
 from fairaudit.spec import Spec
-from fairaudit.spec.settings import Settings
-from fairaudit.spec.training import Training
 from fairaudit.study.alternatives import alternatives
 from fairaudit.study.candidates import FitFailure, list_candidates
 from fairaudit.study.confirmation import Confirmed, confirm_gap, training_epsilons
@@ -28,6 +25,7 @@ from fairaudit.study.levelling import direction, levelling_down, references
 from fairaudit.study.picks import ROLES, Picks, frontier, pick
 from fairaudit.study.rows import Rows, one_row_each
 from fairaudit.study.scheduling import Progress, Scheduler
+from fairaudit.study.terms import asked_limits, learner_terms
 from fairaudit.study.trials import FailedCandidate, Trial, cross_validate, evaluate_constant, followed_rates
 
 
@@ -35,12 +33,12 @@ from fairaudit.study.trials import FailedCandidate, Trial, cross_validate, evalu
 class Setup:
     """A plan with its data. ``people`` and ``own`` have one entry a person, and ``metric`` judges the models."""
 
-    plan: Training
+    spec: Spec
     rows: Rows
     people: People
     own: Sequence[Decisions]
     metric: Metric
-    settings: Settings
+    terms: Mapping[str, Any]
 
     @classmethod
     def of(
@@ -48,17 +46,22 @@ class Setup:
         features: pd.DataFrame,
         people: People,
         own: Sequence[Decisions],
-        settings: Settings,
-        plan: Training,
+        spec: Spec,
         classes: Sequence[Any],
     ) -> "Setup":
-        metric = resolve_metric(plan.metric) or METRICS["eopp"]
-        if metric not in settings.metrics:
-            if any(metric.key == known.key for known in settings.metrics):
-                raise InputError(f"Another metric has the key {metric.key!r}. Give this one a key of its own.")
-            settings = replace(settings, metrics=(*settings.metrics, metric))
+        metrics = [limit.metric for limit in asked_limits(spec)] or [METRICS["eopp"]]
+        if spec.confirm and metrics[1:]:
+            raise InputError("Confirmation tests one limit.")
+        for metric in metrics:
+            if metric.key == IMPACT:
+                spec = replace(spec, favorable=spec.favorable or "positive")
+            elif metric not in spec.metrics:
+                if any(metric.key == known.key for known in spec.metrics):
+                    raise InputError(f"Another metric has the key {metric.key!r}. Give this one a key of its own.")
+                spec = replace(spec, metrics=(*spec.metrics, metric))
         features, people, own = one_row_each(features, people, own)
-        return cls(plan, Rows.of(features, people, settings.min_group_size, classes), people, own, metric, settings)
+        rows = Rows.of(features, people, spec.min_group_size, classes)
+        return cls(spec, rows, people, own, metrics[0], learner_terms(spec, features) | {"positive": classes[1]})
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,11 +100,11 @@ def first_failures(failures: Sequence[FitFailure]) -> tuple[FitFailure, ...]:
 
 def run_study(setup: Setup, progress: Progress | None) -> Results:
     """Cross-validate every candidate, refit the picks, and confirm a gap if the plan asks."""
-    plan, rows, people, metric, settings = setup.plan, setup.rows, setup.people, setup.metric, setup.settings
+    plan, rows, people, metric, settings = setup.spec, setup.rows, setup.people, setup.metric, setup.spec
     fold = rows.folds(plan.folds, plan.seed)
-    candidates, unstarted = list_candidates(plan, plan.sweep, rows.classes[1])
-    limit = plan.gap_to_confirm(settings.tolerance_of(metric.key))
-    to_confirm = [] if limit is None else list_candidates(plan, training_epsilons(limit), rows.classes[1])[0]
+    candidates, unstarted = list_candidates(plan, plan.sweep, setup.terms)
+    limit = plan.gap_to_confirm(1 - plan.min_impact if metric.key == IMPACT else settings.tolerance_of(metric.key))
+    to_confirm = [] if limit is None else list_candidates(plan, training_epsilons(limit), setup.terms)[0]
     expected = len(candidates) * plan.folds + min(len(ROLES), len(candidates)) + len(to_confirm)
     scheduler = Scheduler(rows, candidates, plan.jobs, progress, expected)
 
@@ -120,10 +123,10 @@ def run_study(setup: Setup, progress: Progress | None) -> Results:
 
 def confirm_only(setup: Setup, limit: float, progress: Progress | None) -> tuple[Confirmed, tuple[FitFailure, ...]]:
     """Confirmation without the cross-validation, and the learners that failed."""
-    plan, rows = setup.plan, setup.rows
-    candidates, unstarted = list_candidates(plan, training_epsilons(limit), rows.classes[1])
+    plan, rows = setup.spec, setup.rows
+    candidates, unstarted = list_candidates(plan, training_epsilons(limit), setup.terms)
     scheduler = Scheduler(rows, candidates, plan.jobs, progress, len(candidates))
-    confirmed = confirm_gap(candidates, scheduler, setup.people, setup.metric, limit, setup.settings, plan.seed)
+    confirmed = confirm_gap(candidates, scheduler, setup.people, setup.metric, limit, setup.spec, plan.seed)
     failures = [dropout.failure for dropout in confirmed.dropouts]
     if not confirmed.tested:
         _refuse_if_all_refused(failures)
@@ -162,10 +165,10 @@ def describe_study(results: Results, proxies: Result | None) -> dict[str, Any]:
         "metric_name": setup.metric.name,
         "attribute": setup.rows.attribute.name,
         "rates": {rate.key: rate.name for rate in followed_rates(setup.metric)},
-        "folds": setup.plan.folds,
-        "seed": setup.plan.seed,
-        "epsilons": setup.plan.sweep,
-        "time_limit": setup.plan.time_limit,
+        "folds": setup.spec.folds,
+        "seed": setup.spec.seed,
+        "epsilons": setup.spec.sweep,
+        "time_limit": setup.spec.time_limit,
         "unlabelled": (~setup.rows.labelled).sum(),
         "unconstrained": (setup.rows.attribute.codes < 0).sum(),
         "featured": [trial.name for trial in results.featured],
@@ -178,9 +181,9 @@ def describe_study(results: Results, proxies: Result | None) -> dict[str, Any]:
         ],
         "constant": results.constant.to_dict(),
         "own": [one.to_dict() for one in results.own],
-        "alternatives": [found for one in results.own for found in alternatives(one, trials, setup.settings)],
-        "levelling_down": list(levelling_down(trials, setup.settings.favorable)),
-        "levelling_judged": all(direction(rate, setup.settings.favorable) for rate in setup.metric.rates),
+        "alternatives": [found for one in results.own for found in alternatives(one, trials, setup.spec)],
+        "levelling_down": list(levelling_down(trials, setup.spec.favorable)),
+        "levelling_judged": all(direction(rate, setup.spec.favorable) for rate in setup.metric.rates),
         "dropouts": [dropout.to_dict() for dropout in results.dropouts],
         "failures": results.failures,
         "confirmation": confirmed and confirmed.to_dict() | {"model": confirmed.best and model(confirmed.best.fit)},
