@@ -36,7 +36,7 @@ class Outcome:
 
 def default_nodes(task: Task, pool: Pool) -> int:
     """Enough to finish where few antecedents put a proof within reach, and else a brief look."""
-    work = 4_000_000_000 if len(pool.antecedents) <= _FEW else 60_000_000
+    work = 4_000_000_000 if len(pool.antecedents) <= _FEW else 100_000_000
     return max(work // node_cost(task), len(pool.antecedents))
 
 
