@@ -1,6 +1,7 @@
 """How figures and names are written, in messages, sentences, tables and the terminal alike."""
 
 import difflib
+import math
 from collections.abc import Iterable
 
 UNDEFINED = "undefined"
@@ -26,6 +27,11 @@ def number(value: float | None, digits: int = 0) -> str:
     return UNDEFINED if value is None else f"{value:z,.{digits}f}".replace("-", "−")
 
 
+def figure(value: float | None) -> str:
+    """An amount on any scale, to three significant digits and with no exponent."""
+    return number(value, max(0, 2 - math.floor(math.log10(abs(value)))) if value and math.isfinite(value) else 0)
+
+
 def exact(value: float) -> str:
     """A setting, such as a threshold, with all its digits and no more."""
     return f"{value:.12g}"
@@ -38,6 +44,14 @@ def ratio(value: float | None) -> str:
 
 def p_value(p: float | None) -> str:
     return UNDEFINED if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def group_name(attribute: str, group: str) -> str:
+    """A group's name: with its column's if it means nothing alone (``SEX 2``), or quoted if it reads as prose."""
+    speaks = sum(c.isalpha() for c in group) > 1 and group.casefold() not in ("yes", "no", "true", "false")
+    if " × " in attribute or attribute in group or (speaks and not (group[0].islower() or group[0].isdigit())):
+        return group
+    return f"“{group}”" if speaks else f"{attribute} {group}"
 
 
 def counted(n: int, one: str, many: str | None = None) -> str:

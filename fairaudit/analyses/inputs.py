@@ -2,14 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import pandas as pd
 
 from fairaudit.columns.cells import Cells
 from fairaudit.core.intervals import Floats
 from fairaudit.core.people import Decisions, People
-from fairaudit.core.results import ModelAudit
-from fairaudit.errors import InputError, opt
+from fairaudit.core.results import ModelAudit, measurable
+from fairaudit.errors import InputError, either, opt
+from fairaudit.metrics import IMPACT, SELECTION, Metric, Rate
 from fairaudit.spec import Spec
 from fairaudit.wording import suggest
 
@@ -25,6 +27,7 @@ class Inputs:
         spec: The request. ``spec.section(cls)`` is an analysis's own options.
         features: The columns that have no other role, with a row for each entry of ``people``, if they were needed.
         columns: Likewise, the columns that were needed by name.
+        options: The options that were given, as the document records them.
     """
 
     people: People
@@ -33,6 +36,23 @@ class Inputs:
     spec: Spec
     features: pd.DataFrame | None = None
     columns: Mapping[str, pd.Series] = field(default_factory=dict)
+    options: Mapping[str, Any] = field(default_factory=dict)
+
+    @property
+    def metrics(self) -> list[Metric]:
+        """The metrics that count in the verdict, and can be measured."""
+        return [one for one in measurable(self.spec, self.people.label is not None)[0] if self.spec.counts(one.key)]
+
+    @property
+    def rates(self) -> list[Rate]:
+        """Their rates, with the selection rate if the impact ratio counts."""
+        impact = [SELECTION] if self.spec.favorable and self.spec.counts(IMPACT) else []
+        return list(dict.fromkeys([*impact, *(rate for metric in self.metrics for rate in metric.rates)]))
+
+    def require_features(self, option: str) -> None:
+        if self.features is None or self.features.columns.empty:
+            wanted = either("columns that have no other role", opt("features"))
+            raise InputError(f"{opt(option)} needs {wanted} to look in, and there are none.")
 
     def features_of(self, people: People) -> pd.DataFrame:
         """The features of everyone, or of one model's people. The table may have no columns."""

@@ -1,7 +1,7 @@
 """Proxies: how well each feature, and all together, predict a person's group on held-out rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,9 @@ from fairaudit.analyses.result import Result, Row, table
 from fairaudit.columns.groups import Attribute
 from fairaudit.core.giveaway import GIVEAWAY, Binned, against_rest, given_away
 from fairaudit.core.holdout import halves
+from fairaudit.core.intervals import Interval, difference, wilson
 from fairaudit.core.totals import Totals
-from fairaudit.errors import InputError, either, opt
-from fairaudit.wording import listed
+from fairaudit.wording import listed, points
 
 #: A proxy is strong, or moderate, from these AUCs up, if chance is ruled out. One that gives a group away is strong.
 STRONG, MODERATE = 0.7, 0.6
@@ -24,7 +24,10 @@ STRONG, MODERATE = 0.7, 0.6
 _FEWEST = 10
 #: The trees are grown for this many groups of an attribute, on this many features: the best predicted alone.
 _MOST_BOOSTED, _MOST_FEATURES = 3, 60
-_BLANK = {"group": None, "strength": "undefined"} | dict.fromkeys(("auc", "low", "high", "gives_away"), np.nan)
+_BLANK = {"group": None, "strength": "undefined"} | dict.fromkeys(
+    ("auc", "low", "high", "gives_away", "gap", "gap_low"), np.nan
+)
+_CAVEAT = " A proxy need not be what drives the decisions."
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,7 +35,8 @@ class Proxies(Result):
     """``features`` ranks the features for each attribute, and ``together`` gives the same for all at once.
 
     ``auc`` tells one group from everyone else, and ``group`` is the one for which it is best established.
-    ``gives_away`` is the largest share of a group that has values which nearly nobody else has.
+    ``gives_away`` is the largest share of a group that has values which nearly nobody else has. ``gap`` is the gap
+    that deciding by the feature alone would open between that group and the rest, and ``gap_low`` its lower limit.
     """
 
     seed: int
@@ -45,33 +49,37 @@ def find_proxies(inputs: Inputs) -> Proxies:
     # Stacked models may repeat the same people, who would then be on both sides of the split.
     people = max((model.people for model in inputs.models), key=lambda one: len(one.totals.rows), default=inputs.people)
     X, settings, seed = inputs.features_of(people), inputs.spec, inputs.spec.seed
-    if X.columns.empty:
-        wanted = either("columns that have no other role", opt("features"))
-        raise InputError(f"{opt('proxies')} needs {wanted} to look in, and there are none.")
+    inputs.require_features("proxies")
     attributes = [attribute for attribute in people.attributes if not attribute.parts]
     most = max(1, *(len(attribute.groups) for attribute in attributes))
     features = {str(name): Binned.of(column, most) for name, column in X.items()}
-    divided = halves(people.totals, np.random.default_rng(seed))
+    divided = halves(people.totals, np.random.default_rng(seed), people.person)
     ranks, together, findings = [], [], []
     for attribute in attributes:
         others = {name: feature for name, feature in features.items() if name != attribute.name}
-        target = _Target(attribute, divided, settings.alpha)
+        target = _Target(attribute, divided, people.person, settings.alpha)
         rows = [{"feature": name} | target.alone(feature, len(others)) for name, feature in others.items()]
         rows.sort(key=lambda row: (row["strength"] in ("none", "undefined"), -np.nan_to_num(row["auc"])))
         joint = target.together({row["feature"]: others[row["feature"]] for row in rows}, rows, seed)
         ranks += [{"attribute": attribute.name} | row for row in rows]
         together.append({"attribute": attribute.name} | joint)
-        findings += _findings(attribute.name, rows, joint)
+        findings += _findings(attribute.name, rows, joint, settings.tolerance_of("sp"))
+    first = next((text for text in findings if text.endswith(_CAVEAT)), None)
+    findings = [text if text == first else text.removesuffix(_CAVEAT) for text in findings]
     return Proxies(tuple(findings), seed, table(ranks, ["attribute", "feature"]), table(together, ["attribute"]))
 
 
 class _Target:
     """One attribute's people of known group, in a half to learn from and a half to test on."""
 
-    def __init__(self, attribute: Attribute, divided: tuple[Totals, Totals], alpha: float) -> None:
+    def __init__(self, attribute: Attribute, divided: tuple[Totals, Totals], person: Any, alpha: float) -> None:
         self.attribute, self.alpha, self.size = attribute, alpha, len(attribute.groups)
         known = attribute.codes >= 0
-        self.halves = tuple(Totals(*(part * known for part in half.parts)) for half in divided)
+        # A person's rows have one group and much the same features, so they are no more evidence than one.
+        repeats = 1 if person is None else np.bincount(person)[person]
+        self.halves = tuple(
+            replace(half, weight_sq=half.weight_sq * repeats).map(lambda part: part * known) for half in divided
+        )
         self.samples = [
             (entries, attribute.codes[entries], half.take(entries))
             for half in self.halves
@@ -97,7 +105,23 @@ class _Target:
             curves[group] = ranked(estimates[:, group], sides)
             given = max(given, given_away(estimates[:, group], base[group], sides, level))
             self.best_alone[group] = max(self.best_alone[group], curves[group].limits(level)[0])
-        return self._best(curves, level, given)
+        best = self._best(curves, level, given)
+        group = 0 if best["group"] is None else self.attribute.groups.index(best["group"])
+        return best | self._opened(feature, (learnt, held), group, level)
+
+    @staticmethod
+    def _opened(feature: Binned, counts: Sequence[Totals], group: int, level: float) -> dict[str, float]:
+        """Select the values that lean to the group. Each half's people are judged by what the other half shows."""
+        hits, weight, squares = np.zeros((3, 2))
+        for judged, learnt in zip(counts, counts[::-1], strict=True):
+            leaning = feature.estimate(learnt)[:, group] > learnt.weight[:, group].sum() / learnt.weight.sum()
+            sides = against_rest(judged, judged.map(lambda part: part.sum(axis=1)), group)
+            hits += sides.weight[leaning].sum(axis=0)
+            weight, squares = weight + sides.weight.sum(axis=0), squares + sides.weight_sq.sum(axis=0)
+        value = np.minimum(hits / weight, 1)
+        shares = Interval(value, *wilson(value, weight**2 / squares, level))
+        low = float(difference(shares.take(1), shares.take(0))[0])
+        return {"gap": max(0.0, float(value[1] - value[0])), "gap_low": max(0.0, low)}
 
     def together(self, features: dict[str, Binned], alone: Sequence[Row], seed: int) -> dict[str, Any]:
         """All features can do what the best one does, so that is the figure if the trees do no better."""
@@ -134,21 +158,24 @@ class _Target:
         }
 
 
-def _findings(attribute: str, rows: Sequence[Row], joint: Row) -> list[str]:
+def _findings(attribute: str, rows: Sequence[Row], joint: Row, tolerance: float) -> list[str]:
+    """A proxy is reported if it is strong, or if deciding by it alone would open a gap beyond the tolerance."""
     if joint["strength"] == "undefined":
         return [f"Proxies for {attribute} could not be looked for: too few people, or no other feature."]
-    strong = [
+    reported = [row for row in rows if row["strength"] == "strong" or row["gap_low"] > tolerance]
+    reported.sort(key=lambda row: (row["strength"] != "strong", -row["gap"]))
+    if not reported:
+        alone = f"No one feature is a strong proxy for {attribute}, but all together are (AUC {joint['auc']:.2f})."
+        return [alone + _CAVEAT] * (joint["strength"] == "strong")
+    names = [
         f"{row['feature']} (AUC {row['auc']:.2f})"
-        if row["auc"] >= STRONG
+        if row["auc"] >= STRONG or row["strength"] != "strong"
         else f"{row['feature']} (it gives away {row['gives_away']:.0%} of a group)"
-        for row in rows
-        if row["strength"] == "strong"
+        for row in reported
     ]
-    if strong:
-        return [
-            f"{'A strong proxy' if len(strong) == 1 else 'Strong proxies'} for {attribute}: {listed(strong)}. "
-            f"All features together predict it with an AUC of {joint['auc']:.2f}."
-        ]
-    if joint["strength"] == "strong":
-        return [f"No one feature is a strong proxy for {attribute}, but all together are (AUC {joint['auc']:.2f})."]
-    return []
+    widest, several = max(reported, key=lambda row: row["gap"]), len(names) > 1
+    text = f"{'Proxies' if several else 'A proxy'} for {attribute}: {listed(names, 4)}."
+    if widest["gap_low"] > 0:
+        by = widest["feature"] if several else "it"
+        text += f" Deciding by {by} alone would open a {points(widest['gap'], 0)}-point gap."
+    return [text + _CAVEAT]

@@ -50,7 +50,7 @@ class Result:
         findings: Sentences for a lay reader, the most important first. The first few reach the report's first screen
             and the terminal.
         checks: Its verdicts.
-        title: The analysis's heading, which is filled in for it.
+        title: Its heading, which by default is the analysis's title.
 
     >>> @dataclass(frozen=True)
     ... class Sizes(Result):
@@ -101,6 +101,15 @@ def table(blocks: Iterable[Row], index: Sequence[str]) -> pd.DataFrame:
         else:
             columns[name] = pd.Series(cells).array.repeat(sizes)
     return pd.DataFrame(columns).set_index(list(index))
+
+
+def rows_of(block: Row, places: Iterable[int] | None = None) -> list[Row]:
+    """A block's rows as records: all of them, or those at some places."""
+    size = next(len(cell) for cell in block.values() if isinstance(cell, np.ndarray))
+    return [
+        {name: cell[i] if isinstance(cell, np.ndarray) else cell for name, cell in block.items()}
+        for i in (range(size) if places is None else places)
+    ]
 
 
 def as_block(frame: pd.DataFrame) -> Block:

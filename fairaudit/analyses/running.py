@@ -75,4 +75,4 @@ def _completed(analysis: Analysis, result: Result) -> Result:
     """The result with its title. A check that was declared and not judged is undefined, and so does not pass."""
     judged = {check.key for check in result.checks}
     rest = [Check(key, "undefined") for key in analysis.checks if key not in judged]
-    return replace(result, title=analysis.title, checks=(*result.checks, *rest))
+    return replace(result, title=result.title or analysis.title, checks=(*result.checks, *rest))

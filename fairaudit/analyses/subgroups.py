@@ -1,5 +1,6 @@
-"""Hidden subgroups: found on one half of the rows, and reported only if the other half confirms them."""
+"""Where a group fares worse than the others: found on one half of the people, and confirmed on the other."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -10,30 +11,39 @@ from numpy.typing import NDArray
 
 from fairaudit.analyses.inputs import Inputs
 from fairaudit.analyses.result import Result, Row, by_model, table
-from fairaudit.analyses.subgroup_search import Search
+from fairaudit.analyses.snapshots import lower_is_better
+from fairaudit.analyses.subgroup_search import Aim, Search, evidence
 from fairaudit.core.holdout import draw, halves
 from fairaudit.core.intervals import Interval, difference
 from fairaudit.core.people import Decisions, People
-from fairaudit.core.significance import holm, p_value, pooled_z
+from fairaudit.core.results import ModelAudit
+from fairaudit.core.significance import holm, p_value
 from fairaudit.core.table import Proportions, count_cells, shares_of
-from fairaudit.core.totals import Totals
 from fairaudit.core.verdicts import judge
-from fairaudit.metrics import CELLS, FNR, FPR, SELECTION, Rate
+from fairaudit.metrics import FNR, FPR, SELECTION
 from fairaudit.rules import Condition, Rule
-from fairaudit.spec.settings import Settings
+from fairaudit.spec import Spec
+from fairaudit.wording import group_name, in_points, pct
 
-ERROR = Rate("error_rate", "Error rate", ("fp", "fn"), CELLS)
+Mask = NDArray[np.bool_]
 
-#: What is searched for: a rate, above (1) or below (-1) the rest's, and in how many subgroups at most.
-_WITH_LABELS = [(rate, sign, most) for rate in (ERROR, FPR, FNR) for sign, most in ((1, 3), (-1, 1))]
-_WITHOUT_LABELS = [(SELECTION, -1, 3), (SELECTION, 1, 3)]
 #: A larger half is searched through a sample of this many people. All of the other half are tested.
-_MOST_SEARCHED = 500_000
+_MOST_SEARCHED = 250_000
+#: Of each attribute, this many of the largest groups are searched, if they have the second number of people.
+_MOST_GROUPS, _FEWEST = 8, 60
+#: Two subgroups are one if this share of those in either are in both.
+_ALIKE = 0.7
+#: How many subgroups of each kind one search may give.
+_MOST = {"gap": 2, "part": 1}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Subgroups(Result):
-    """``confirmed`` has the subgroups, with figures from the held-out half. ``searches`` says what was tried."""
+    """``confirmed`` has the subgroups, with figures from the held-out half. ``searches`` says what was tried.
+
+    In a subgroup, ``value`` is the group's rate, ``others`` that of the other groups or of the reference, and
+    ``difference`` the first less the second. Outside it, ``rest`` is the group's rate and ``elsewhere`` the gap.
+    """
 
     seed: int
     searches: pd.DataFrame
@@ -42,14 +52,11 @@ class Subgroups(Result):
 
 @dataclass(frozen=True, eq=False)
 class _Trial:
-    """A candidate on the held-out half. ``shares`` has the subgroup, then the rest.
-
-    ``p`` is the larger of two p-values: on all rows, and without the rows of stronger candidates, whose
-    echo it would otherwise be. It is 1 for a departure in the other direction than the search found.
-    """
+    """A candidate on the held-out half. ``shares`` is (2, 2): inside it and outside, by the group and the others."""
 
     model: str
-    rate: Rate
+    aim: Aim
+    names: tuple[str, str, str | None]
     conditions: tuple[Condition, ...]
     shares: Proportions
     p: float
@@ -57,44 +64,68 @@ class _Trial:
 
 def find_subgroups(inputs: Inputs) -> Subgroups | None:
     """Search each model's decisions. The tests allow for every candidate of every model."""
-    models, settings = inputs.models, inputs.spec
-    if not models:
+    if not inputs.models:
         return None
-    sensitive = [attribute.name for attribute in models[0].people.attributes]
-    searches, found = zip(*(_search(model, inputs, sensitive) for model in models), strict=True)
+    sensitive = [attribute.name for attribute in inputs.people.attributes]
+    searches, found = zip(
+        *(_search(*one, inputs) for one in zip(inputs.models, inputs.audits, strict=True)), strict=True
+    )
     trials = [trial for own in found for trial in own]
     confirmed = [
-        _describe(trial, adjusted, len(trials), settings, sensitive)
+        _describe(trial, adjusted, len(trials), inputs.spec, sensitive)
         for trial, adjusted in zip(trials, holm([trial.p for trial in trials]), strict=True)
-        if adjusted <= settings.alpha
+        if adjusted <= inputs.spec.alpha
     ]
-    sentences = [(m.name, _findings([row for row in confirmed if row["model"] == m.name])) for m in models]
-    return Subgroups(
-        by_model(sentences, 2),
-        inputs.spec.seed,
-        table(searches, ["model"]),
-        table(confirmed, ["model", "rate", "subgroup"]),
-    )
+    confirmed.sort(key=lambda row: -max(row["low"], -row["high"]))
+    sentences = [(one.name, _findings([row for row in confirmed if row["model"] == one.name])) for one in inputs.models]
+    index = ["model", "attribute", "group", "rate", "subgroup"]
+    return Subgroups(by_model(sentences, 3), inputs.spec.seed, table(searches, ["model"]), table(confirmed, index))
 
 
-def _search(model: Decisions, inputs: Inputs, sensitive: list[str]) -> tuple[Row, list[_Trial]]:
+def _search(model: Decisions, audit: ModelAudit, inputs: Inputs) -> tuple[Row, list[_Trial]]:
     """What was searched for one model, and how its candidates did on the held-out half."""
-    rng = np.random.default_rng(inputs.spec.seed)
-    searching, testing = halves(model.people.totals, rng)
-    label = model.people.label
-    usable = (model.predicted >= 0) & (True if label is None else label >= 0)
+    rng, people, usable = np.random.default_rng(inputs.spec.seed), model.people, model.predicted >= 0
+    searching, testing = halves(people.totals, rng, people.person)
     rows = draw(searching.weight * usable, min(int(searching.people[usable].sum()), _MOST_SEARCHED), rng)
     held = np.flatnonzero(usable & (testing.people > 0))
     summary = {"model": model.name, "searched": len(rows), "held_out": int(testing.people[held].sum())}
-    if not (len(rows) and len(held)):
-        return summary | {"conditions": 0, "left_out": [], "tested": 0}, []
-    X = _columns(model.people, inputs.features_of(model.people))
-    truth = np.zeros(len(rows), dtype=np.int8) if label is None else label[rows]
-    search = Search(X.take(rows), truth, model.predicted[rows], sensitive)
-    tracks = _WITHOUT_LABELS if label is None else _WITH_LABELS
-    found = [(rate, sign, one) for rate, sign, most in tracks for one in search.find(rate, sign, most)]
-    summary |= {"conditions": len(search.table.conditions), "left_out": search.left_out, "tested": len(found)}
-    return summary, list(_try(found, _held_out(model, testing, held), X.take(held)))
+    aims = list(_aims(people, audit, inputs))
+    if not (len(rows) and len(held) and aims):
+        return summary | {"conditions": 0, "tested": 0}, []
+    X = _columns(people, inputs.features_of(people))
+    label = np.zeros(len(rows), dtype=np.int8) if people.label is None else people.label[rows]
+    search = Search(X.take(rows), np.maximum(label, 0), model.predicted[rows], len(aims))
+    found = []
+    for aim in aims:
+        sides = [side & ((label >= 0) | (not aim.rate.needs_labels)) for side in _sides(aim, people, audit, rows)]
+        unread = people.attributes[aim.attribute].name
+        found += [(aim, one) for one in search.find(aim, sides, unread, _MOST[aim.kind])]
+    tested = Decisions(model.name, replace(people, totals=testing).take(held), model.predicted[held])
+    trials = list(_try(found, tested, audit, X.take(held)))
+    return summary | {"conditions": len(search.table.conditions), "tested": len(trials)}, trials
+
+
+def _aims(people: People, audit: ModelAudit, inputs: Inputs) -> Iterator[Aim]:
+    rates = [SELECTION, *(rate for rate in (FPR, FNR) if rate in inputs.rates)]
+    for position, (attribute, audited) in enumerate(zip(people.attributes, audit.attributes, strict=True)):
+        sizes = audited.table.sizes
+        largest = [audited.table.groups[i] for i in np.argsort(-sizes, kind="stable") if sizes[i] >= _FEWEST]
+        groups = [] if attribute.parts else [group for group in largest if group != audited.roster.reference]
+        for group in map(attribute.groups.index, groups[:_MOST_GROUPS]):
+            for rate in rates:
+                worse = 1 if lower_is_better(rate, inputs.spec.favorable) else -1
+                yield from (Aim(position, group, rate, worse, kind) for kind in ("gap", "part"))
+                # Nobody has said which way is worse. Of two groups, the other's search looks the other way.
+                if rate == SELECTION and not inputs.spec.favorable and len(groups) != 2:
+                    yield Aim(position, group, rate, 1, "gap")
+
+
+def _sides(aim: Aim, people: People, audit: ModelAudit, entries: Any = slice(None)) -> tuple[Mask, Mask]:
+    """The group, and the reference if one was named, or else everyone else of known group."""
+    attribute, reference = people.attributes[aim.attribute], audit.attributes[aim.attribute].roster.reference
+    codes = attribute.codes[entries]
+    own = codes == aim.group
+    return own, (codes >= 0) & ~own if reference is None else codes == attribute.groups.index(reference)
 
 
 def _columns(people: People, features: pd.DataFrame) -> pd.DataFrame:
@@ -108,56 +139,68 @@ def _columns(people: People, features: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(columns, copy=False)
 
 
-def _held_out(model: Decisions, testing: Totals, held: NDArray[np.int64]) -> Decisions:
-    people = replace(model.people, attributes=(), control=None, totals=testing).take(held)
-    return Decisions(model.name, people, model.predicted[held])
-
-
 def _try(
-    found: Sequence[tuple[Rate, int, tuple[Condition, ...]]], model: Decisions, X: pd.DataFrame
+    found: Sequence[tuple[Aim, tuple[Condition, ...]]], model: Decisions, audit: ModelAudit, X: pd.DataFrame
 ) -> Iterator[_Trial]:
-    def split(rate: Rate, inside: NDArray[np.bool_], aside: Any = False) -> Proportions:
-        return shares_of(count_cells(model, np.where(aside, 2, ~inside), 3), rate)
+    """Each is also tested without the rows of stronger ones, whose echo it would otherwise be."""
 
-    def z(shares: Proportions) -> float:
-        value, size = shares.value, shares.size
-        return pooled_z(value[0], size[0], value[1], size[1]) if shares.defined[:2].all() else 0.0
+    def split(aim: Aim, inside: Mask, aside: Any = False) -> Proportions:
+        own, others = _sides(aim, model.people, audit)
+        cells = count_cells(model, np.where((own | others) & ~np.asarray(aside), 2 * ~inside + others, 4), 5)
+        return shares_of(cells, aim.rate).take(np.arange(4).reshape(2, 2))
 
-    covers = {conditions: Rule(conditions).covers(X) for _, _, conditions in found}
-    tried = [(rate, sign, one, split(rate, covers[one])) for rate, sign, one in found]
-    # Of a subgroup and its complement, the one with more errors is the one to name.
-    tried.sort(key=lambda one: -z(one[3]) * one[1] * (1.25 if one[1] > 0 and one[0] is not SELECTION else 1))
-    taken: dict[Rate, NDArray[np.bool_]] = {}
-    for rate, sign, conditions, shares in tried:
-        inside = covers[conditions]
-        views = [shares, split(rate, inside, taken[rate])] if rate in taken else [shares]
-        p = max(p_value(view, 0, 1) if sign * z(view) > 0 else 1.0 for view in views)
-        if rate not in taken or p < 0.05:
-            taken[rate] = inside | taken.get(rate, False)
-        yield _Trial(model.name, rate, conditions, shares, p)
+    def tested(aim: Aim, shares: Proportions) -> float:
+        if not shares.defined.all():
+            return 1.0
+        z = float(evidence(shares.value * shares.size, shares.size, aim))
+        return max(math.erfc(z / math.sqrt(2)), p_value(shares.take(0), 0, 1)) if z > 0 else 1.0
+
+    covers = {conditions: Rule(conditions).covers(X) for _, conditions in found}
+    tried = [(aim, one, split(aim, covers[one])) for aim, one in found]
+    tried.sort(key=lambda one: -np.nan_to_num(evidence(one[2].value * one[2].size, one[2].size, one[0])))
+    taken: dict[Aim, Mask] = {}
+    seen: dict[Aim, list[Mask]] = {}
+    for aim, conditions, shares in sorted(tried, key=lambda one: one[0].kind != "gap"):
+        key, inside = replace(aim, kind="gap"), covers[conditions]
+        if any((inside & other).sum() > _ALIKE * (inside | other).sum() for other in seen.setdefault(key, [])):
+            continue
+        seen[key].append(inside)
+        # The worst part of a group may lie inside its widest gap, and is no echo for that.
+        echoing = aim.kind == "gap" and key in taken
+        p = max(tested(aim, view) for view in [shares, *([split(aim, inside, taken[key])] if echoing else [])])
+        if aim.kind == "gap" and (key not in taken or p < 0.05):
+            taken[key] = inside | taken.get(key, False)
+        attribute, table = model.people.attributes[aim.attribute], audit.attributes[aim.attribute].table
+        group, others = attribute.groups[aim.group], audit.attributes[aim.attribute].roster.reference
+        others = others or (next(one for one in table.groups if one != group) if len(table.groups) == 2 else None)
+        yield _Trial(model.name, aim, (attribute.name, group, others), conditions, shares, p)
 
 
-def _describe(trial: _Trial, adjusted: float, tests: int, settings: Settings, sensitive: list[str]) -> Row:
+def _describe(trial: _Trial, adjusted: float, tests: int, spec: Spec, sensitive: list[str]) -> Row:
     shares, rule = trial.shares, Rule(trial.conditions)
-    limits = Interval.of(shares, settings.alpha / tests)
+    limits = Interval.of(shares.take(0), spec.alpha / tests)
     low, high = map(float, difference(limits.take(0), limits.take(1)))
-    return {
+    (value, others), (rest, others_outside) = shares.value.tolist()
+    return dict(zip(("attribute", "group", "against"), trial.names, strict=True)) | {
         "model": trial.model,
-        "rate": trial.rate.key,
-        "name": trial.rate.name,
+        "rate": trial.aim.rate.key,
+        "name": trial.aim.rate.name,
+        "kind": trial.aim.kind,
         "subgroup": _phrase(trial.conditions),
         "conditions": rule.to_dict()["if"],
         "sensitive": any(name in sensitive for name in rule.features),
-        "people": int(shares.total[0]),
-        "share": float(shares.total[0] / shares.total.sum()),
-        "value": float(shares.value[0]),
-        "rest": float(shares.value[1]),
-        "difference": float(shares.value[0] - shares.value[1]),
+        "people": int(shares.total[0, 0]),
+        "share": float(shares.total[0, 0] / shares.total[:, 0].sum()),
+        "value": value,
+        "others": others,
+        "difference": value - others,
         "low": low,
         "high": high,
+        "rest": rest,
+        "elsewhere": rest - others_outside,
         "p_value": trial.p,
         "p_adjusted": float(adjusted),
-        "beyond_tolerance": judge(max(low, -high), max(high, -low), settings.tolerance_of()) == "fail",
+        "beyond_tolerance": judge(max(low, -high), max(high, -low), spec.tolerance_of()) == "fail",
     }
 
 
@@ -170,16 +213,23 @@ def _phrase(conditions: Sequence[Condition]) -> str:
 
 
 def _findings(confirmed: Sequence[Row]) -> list[str]:
-    """The strongest subgroup that is worse off, and the strongest that reads a sensitive attribute.
+    """The surest of the wide gaps, that of another group, and the worst part of a group."""
+    rows = sorted(confirmed, key=lambda row: (not row["beyond_tolerance"], row["rate"] != SELECTION.key))
+    gaps = [row for row in rows if row["kind"] == "gap"]
+    # Where one of two groups does worse, the other does better: one subgroup, seen from either side.
+    another = [row for row in gaps if row["group"] != gaps[0]["group"] and row["subgroup"] != gaps[0]["subgroup"]]
+    parts = [row for row in rows if row["kind"] == "part"]
+    return [_sentence(row) for row in gaps[:1] + parts[:1] + another[:1]]
 
-    The error rate comes first: any model has more false positives wherever it tends to say yes.
-    """
-    rows = sorted(
-        confirmed, key=lambda row: (row["difference"] < 0 and row["rate"] != SELECTION.key, row["rate"] != ERROR.key)
+
+def _sentence(row: Row) -> str:
+    group = group_name(row["attribute"], row["group"])
+    others = group_name(row["attribute"], row["against"]) if row["against"] else "the other groups"
+    start = f"Where {row['subgroup']}, the {row['name'].lower()} of {group} is {pct(row['value'])}, against "
+    if row["kind"] == "part":
+        return f"{start}{pct(row['rest'])} for the rest of the group, and {pct(row['others'])} for {others} there."
+    way = " the other way" * bool(row["elsewhere"] * row["difference"] < 0)
+    return (
+        f"{start}{pct(row['others'])} for {others}: a gap of {in_points(row['difference'])}, where elsewhere it is "
+        f"{in_points(row['elsewhere'])}{way}. People held out from the search confirm it."
     )
-    sensitive = [] if not rows or rows[0]["sensitive"] else [row for row in rows if row["sensitive"]]
-    return [
-        f"Where {row['subgroup']}, the {row['name'].lower()} is {row['value']:.1%}, against {row['rest']:.1%} "
-        "for everyone else (confirmed on held-out rows)."
-        for row in rows[:1] + sensitive[:1]
-    ]

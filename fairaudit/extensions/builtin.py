@@ -8,6 +8,13 @@ from fairaudit.errors import InputError, opt
 from fairaudit.extensions.hooks import Analysis, Needs, hookimpl
 from fairaudit.spec import Options, Spec, option, values
 
+#: The gate's key for a change for the worse.
+WORSE = "worse"
+
+
+def _audit(given: Any) -> Any:
+    return given if hasattr(given, "unmet") else values.path(given)
+
 
 def _detail(help: str, metavar: str) -> Any:
     return option(None, values.text, f"For ll144: {help}.", metavar)
@@ -25,12 +32,23 @@ class Particulars(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class SubgroupOptions(Options):
-    subgroups: bool = option(False, values.switch, "Search the features for subgroups that fare differently.")
+    subgroups: bool = option(False, values.switch, "Search the features for where the gap is widest.")
 
 
 @dataclass(frozen=True, kw_only=True)
 class ProxyOptions(Options):
     proxies: bool = option(False, values.switch, "Rank the features by how well they give away the group.")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ChangeOptions(Options):
+    baseline: Any = option(None, _audit, "Compare each group with this earlier audit's JSON.", "FILE")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DriverOptions(Options):
+    drivers: bool = option(False, values.switch, "Split the gap among the features.")
+    drivers_of: str = option("sp", values.choice("sp", "eopp", "pe"), "Which gap to split.", "sp|eopp|pe")
 
 
 def _ll144(spec: Spec) -> Needs | None:
@@ -70,15 +88,43 @@ def fairaudit_analyses() -> list[Analysis]:
             leads=True,
             example={"standard": "ll144"},
         ),
+        _ours(
+            "change",
+            "Change since the baseline",
+            "compare_with_baseline",
+            "Which groups have fallen behind since a stored audit",
+            options=ChangeOptions,
+            needs=lambda spec: Needs() if spec.section(ChangeOptions).baseline else None,
+            checks=(WORSE,),
+            example={"baseline": lambda audit: audit},
+        ),
+        _ours(
+            "parts",
+            "The groups across the parts",
+            "compare_parts",
+            "Each group's trend over periods, or its standing in each job",
+            charts={"trend": "fairaudit.analyses.charts:trend"},
+        ),
         _ours("comparison", "Side by side", "compare_own", "Which differences between models exceed chance"),
         _ours("scores", "Scores", "examine_scores", "Ranking, calibration, and the gaps at every threshold"),
         _ours("unknowns", "People of unknown group", "bound_unknowns", "The best and the worst that they could hide"),
         _ours("strata", "Like with like", "compare_within", "The gaps within the strata of a control"),
+        _ours("adjusted", "Adjusted for numbers", "adjust", "The gaps at equal values of the numeric controls"),
+        _ours(
+            "drivers",
+            "What drives the gap",
+            "find_drivers",
+            "Each feature's contribution to a gap",
+            options=DriverOptions,
+            needs=lambda spec: Needs(features=True) if spec.section(DriverOptions).changed() else None,
+            charts={"contributions": "fairaudit.analyses.charts:contributions"},
+            example={"drivers": True},
+        ),
         _ours(
             "subgroups",
             "Hidden subgroups",
             "find_subgroups",
-            "Subgroups that fare differently, confirmed on held-out people",
+            "Where the gap is widest, and which parts of a group fare worst",
             options=SubgroupOptions,
             needs=_search(SubgroupOptions, "subgroups"),
             example={"subgroups": True},

@@ -25,7 +25,7 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for name in ("pct", "points", "number", "exact", "ratio", "p_value", "counted", "listed"):
+    for name in ("pct", "points", "number", "exact", "ratio", "p_value", "counted", "listed", "figure", "group_name"):
         env.filters[name] = getattr(wording, name)
     env.globals.update(chart=chart, say=sentences, tell=study, featured=findings.featured, shown_groups=shown_groups)
     return env

@@ -68,5 +68,9 @@ def run_audit(
         people, models = crossed_in_pairs(people, models)
     audits = [audit_decisions(model, spec) for model in models]
     return Audit(
-        audits, people, spec, provenance, *analyze(Inputs(people, models, audits, spec, features, columns or {}))
+        audits,
+        people,
+        spec,
+        provenance,
+        *analyze(Inputs(people, models, audits, spec, features, columns or {}, provenance.options)),
     )

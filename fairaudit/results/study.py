@@ -82,7 +82,7 @@ class Study(Audit):
     ) -> None:
         setup = results.setup
         self._in_order = np.argsort(np.repeat(entries, people.totals.people), kind="stable")
-        analyses, failures = analyze_featured(results, spec, columns or {})
+        analyses, failures = analyze_featured(results, spec, columns or {}, provenance.options)
         self._part = describe_study(results, analyses.get("proxies"))
         self._part["findings"] = study_findings(self._part, setup.spec.confidence)
         models = [one.audit for one in (*results.own, *(trial.evaluation for trial in results.trials))]

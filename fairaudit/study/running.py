@@ -140,12 +140,12 @@ def _refuse_if_all_refused(failures: Sequence[FitFailure]) -> None:
 
 
 def analyze_featured(
-    results: Results, spec: Spec, columns: Mapping[str, pd.Series]
+    results: Results, spec: Spec, columns: Mapping[str, pd.Series], options: Mapping[str, Any]
 ) -> tuple[dict[str, Result], list[Failure]]:
     """The analyses of the user's models and the featured ones, and the plugins' that failed."""
     shown = [*results.own, *(trial.evaluation for trial in results.featured)]
     models, audits = [one.decisions for one in shown], [one.audit for one in shown]
-    return analyze(Inputs(results.setup.people, models, audits, spec, results.setup.rows.X, columns))
+    return analyze(Inputs(results.setup.people, models, audits, spec, results.setup.rows.X, columns, options))
 
 
 def describe_study(results: Results, proxies: Result | None) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class _Tried:
     options: Mapping[str, Any]
 
     def inputs(self, situation: Situation) -> Inputs:
-        earlier = audit_of(Situation().inputs(Spec(), Needs()))
+        earlier = audit_of(situation.inputs(Spec(), Needs())) if any(map(callable, self.options.values())) else None
         given = {name: value(earlier) if callable(value) else value for name, value in self.options.items()}
         needs = needs_for(self.analysis, Spec.of(given, [self.analysis.options])) or Needs()
         return situation.inputs(Spec.of({**needs.defaults, **given}, [self.analysis.options]), needs)

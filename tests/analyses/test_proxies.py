@@ -78,3 +78,17 @@ def test_counts_and_weights_decide_what_is_a_proxy(amount):
 def test_too_few_people_are_said_to_be_too_few():
     X, sex, _ = population(12, 0)
     assert "could not be looked for" in proxies(X, sex).findings[0]
+
+
+def test_a_feature_of_68_and_32_percent_is_reported_with_the_gap_that_it_opens():
+    sex = pd.Series(["female", "male"], name="sex").repeat(1000).reset_index(drop=True)
+    found = proxies(pd.DataFrame({"part_time": np.repeat([True, False, True, False], [680, 320, 320, 680])}), sex)
+    assert found.features["gap"].item() == pytest.approx(0.36)
+    assert "Deciding by it alone would open a 36-point gap" in found.findings[0]
+
+
+def test_a_persons_repeated_rows_make_no_proxy_of_noise():
+    X, sex, _ = population(500, 0)
+    rows = X.index.repeat(10)
+    given = X.loc[rows].reset_index(drop=True), sex.to_numpy()[rows]
+    assert proxies(*given).findings and not proxies(*given, person=rows.to_numpy()).findings

@@ -1,5 +1,9 @@
 """Made-up people for the tests of the analyses."""
 
+import importlib
+import sys
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -40,3 +44,13 @@ def population(n, seed):
 def mistaken(y, error_rate, seed):
     """Predictions that are wrong with the given chance."""
     return y ^ (np.random.default_rng([seed, 1]).random(len(y)) < error_rate)
+
+
+def simulations():
+    """The functions of the benchmark on repeated audits, of which the tests run small seeded versions."""
+    folder = str(Path(__file__).parents[2] / "benchmarks")
+    sys.path.insert(0, folder)
+    try:
+        return importlib.import_module("explaining")
+    finally:
+        sys.path.remove(folder)

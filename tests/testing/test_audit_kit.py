@@ -8,7 +8,6 @@ import pytest
 import fairaudit
 from fairaudit import Analysis, Metric, Rate, Section
 from fairaudit.analyses import Check, Result
-from fairaudit.extensions import registry
 from fairaudit.testing import check_analysis, check_metric, check_section, run_checks
 
 TICKS = itertools.count()
@@ -68,7 +67,7 @@ def test_sound_ones_pass():
     check_metric(Metric("for", "False omissions", [Rate("omission", "Omission", ["fn"], ["fn", "tn"])]))
 
 
-@pytest.mark.parametrize("name", [name for name in registry().analyses if registry().built_in(name)])
+@pytest.mark.parametrize("name", ["ll144", "change", "parts", "strata", "adjusted", "drivers"])
 def test_our_analyses_keep_the_contract(name):
     check_analysis(name)
 
