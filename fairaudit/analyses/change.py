@@ -10,7 +10,7 @@ import pandas as pd
 from fairaudit.analyses.baseline import Baseline, matching
 from fairaudit.analyses.inputs import Inputs
 from fairaudit.analyses.result import Block, Check, Result, Row, by_model, table
-from fairaudit.analyses.snapshots import Snapshot, differences, movements, notable
+from fairaudit.analyses.snapshots import Snapshot, assumed, differences, movements, notable, telling
 from fairaudit.core.intervals import Interval
 from fairaudit.core.judging import Criterion
 from fairaudit.core.pairs import Limits
@@ -18,6 +18,7 @@ from fairaudit.core.verdicts import FAIL, grade
 from fairaudit.errors import InputError, opt
 from fairaudit.extensions.builtin import WORSE, ChangeOptions
 from fairaudit.metrics import FAVORED, IMPACT, SELECTION
+from fairaudit.spec.settings import Favorable
 from fairaudit.wording import group_name, in_points, listed, points, quoted
 
 
@@ -59,7 +60,7 @@ def compare_with_baseline(inputs: Inputs) -> Change:
     # What is new has nothing to be worse than. If nothing at all could be compared, the check stays undefined.
     checks += [Check(WORSE, "pass")] if checks else []
     return Change(
-        _findings(list(counterparts), rates, verdicts, groups, settings),
+        _findings(list(counterparts), rates, verdicts, groups, settings, inputs.spec.favorable),
         baseline.name,
         baseline.document["data"]["name"],
         table(rates, ["model", "attribute", "rate", "group"]),
@@ -147,14 +148,19 @@ def _turned(verdicts: Sequence[Row]) -> list[str]:
 
 
 def _findings(
-    models: Sequence[str], rates: Sequence[Block], verdicts: Sequence[Row], groups: Sequence[Row], settings: list[Row]
+    models: Sequence[str],
+    rates: Sequence[Block],
+    verdicts: Sequence[Row],
+    groups: Sequence[Row],
+    settings: list[Row],
+    favorable: Favorable,
 ) -> tuple[str, ...]:
     found = []
     for model in models:
         blocks, turns = ([row for row in rows if row["model"] == model] for rows in (rates, verdicts))
-        moved = [row for row in notable(blocks, "moved") if not row["behind"]]
-        behind = _since(notable(blocks, "behind"))
-        found.append((model, [*behind[:2], *_since(moved)[:1], *_turned(turns)[:2], *_since(moved)[1:2]]))
+        behind, moved = telling(notable(blocks, "behind"), notable(blocks, "moved"))
+        rest = [*_turned(turns)[:2], *assumed(behind, favorable), *_since(moved)[1:2]]
+        found.append((model, [*_since(behind)[:2], *_since(moved)[:1], *rest]))
     sentences = list(by_model(found, 5))
     if not any(row["worse"] for row in verdicts) and not any(block["behind"].any() for block in rates):
         sentences.insert(0, _steady(rates))

@@ -12,12 +12,12 @@ def trend(rows: Sequence[Row], groups: Sequence[str], parts: Sequence[str]) -> C
     """Each group's rate from period to period, in the band of its interval."""
     fields = ("group", "part", "value", "low", "high")
     legend = {"title": None, "orient": "bottom", "columns": 3, "symbolType": "stroke", "symbolSize": 500}
-    series = {"field": "group", "type": "nominal", "sort": list(groups), "legend": legend}
+    series = {"field": "group", "type": "nominal", "scale": {"domain": list(groups)}, "legend": legend}
     axis = {"labelAngle": 0, "labelOverlap": True, "labelSeparation": 8}
     x = {"field": "part", "type": "ordinal", "sort": list(parts), "title": None, "axis": axis}
     y = {"type": "quantitative", "title": "Selection rate", "axis": {"format": "%"}, "scale": {"zero": False}}
     fill = series | {"legend": None}
-    band = {"x": x, "y": y | {"field": "low"}, "y2": {"field": "high"}, "fill": fill}
+    band = {"x": x, "y": y | {"field": "low"}, "y2": {"field": "high"}, "color": fill}
     line = {"x": x, "y": y | {"field": "value"}, "color": series, "strokeDash": series}
     return {
         "data": {"values": [{name: row[name] for name in fields} for row in rows if row["group"] in groups]},
@@ -25,6 +25,7 @@ def trend(rows: Sequence[Row], groups: Sequence[str], parts: Sequence[str]) -> C
             {"mark": {"type": "area", "opacity": 0.12}, "encoding": band},
             {"mark": {"type": "line", "strokeWidth": 1.75}, "encoding": line},
         ],
+        "resolve": {"scale": {"color": "independent", "strokeDash": "independent"}},
         "width": 520,
         "height": 220,
     }

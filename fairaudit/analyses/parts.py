@@ -10,7 +10,7 @@ import pandas as pd
 
 from fairaudit.analyses.inputs import Inputs
 from fairaudit.analyses.result import Result, Row, by_model, table
-from fairaudit.analyses.snapshots import Snapshot, differences, movements, notable
+from fairaudit.analyses.snapshots import Snapshot, assumed, differences, movements, notable, telling
 from fairaudit.core.people import Part
 from fairaudit.core.results import ModelAudit
 from fairaudit.metrics import SELECTION
@@ -87,7 +87,9 @@ def compare_parts(inputs: Inputs) -> Parts | None:
         # Jobs are expected to differ in their rates. Periods are not.
         moved = [row for row in notable(blocks, "moved") if in_time and not row["behind"]]
         kept += behind + moved
-        found.append((decision, _findings(behind, moved, first.column, bool(in_time))))
+        found.append(
+            (decision, _findings(behind, moved, first.column, bool(in_time)) + assumed(behind, inputs.spec.favorable))
+        )
     return Parts(
         by_model(found, 4),
         first.column,
@@ -132,12 +134,7 @@ def _against_rest(values: Sequence[str], column: str) -> Iterator[_Contrast]:
 
 
 def _findings(behind: Sequence[Row], moved: Sequence[Row], column: str, in_time: bool) -> list[str]:
-    """Each group is named once, by its surest difference."""
-    firsts: dict[tuple[str, str], Row] = {}
-    for row in [*behind, *moved]:
-        if not (row["intersection"] and firsts):
-            firsts.setdefault((row["attribute"], row["group"]), row)
-    behind, moved = ([row for row in firsts.values() if row["behind"] == side] for side in (True, False))
+    behind, moved = telling(behind, moved)
     if not in_time:
         level = f"No group is shown to stand further behind in any one {column}."
         return [_standing(row, column) for row in behind[:2]] or [level]

@@ -19,6 +19,8 @@ from fairaudit.wording import group_name, in_points, listed, pct
 #: How the chance of a false alarm is shared between the selection rate and all the others. The selection rate has
 #: every person behind it, and is known soonest. The rest is left for the ratios, and for verdicts that turn.
 _FOR_SELECTION, _FOR_OTHERS = 0.7, 0.15
+#: The confusion cells of the same people under a low bar for a positive decision, and under a high one.
+_LENIENT, _STRICT = (9, 5, 1, 5), (5, 1, 5, 9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +87,12 @@ def _recovered(rates: Sequence[Row], alpha: float) -> Proportions:
 
 
 def lower_is_better(rate: Rate, favorable: Favorable) -> bool:
-    """Fewer errors are better, and so is a positive decision, unless the negative one is the favourable one."""
-    return favorable == "negative" if rate == SELECTION else set(rate.numerator) <= {"fp", "fn"}
+    """Whether a rate falls for a group that is given the favourable decision more readily. By default that is positive.
+
+    So fewer false positives are no gain to applicants for a job, and a higher predictive value means a higher bar.
+    """
+    lenient, strict = np.divide(*(rate.masks @ np.transpose([_LENIENT, _STRICT])))
+    return bool(lenient < strict) != (favorable == "negative")
 
 
 def differences(
@@ -140,6 +146,26 @@ def notable(blocks: Iterable[Row], column: str) -> list[Row]:
     )
 
 
+def telling(behind: Sequence[Row], moved: Sequence[Row]) -> tuple[list[Row], list[Row]]:
+    """The rows that are worth a sentence. Intersections and error rates mostly repeat what stands before them."""
+    firsts: dict[tuple[str, str], Row] = {}
+    rates: dict[str, str] = {}
+    for row in [*behind, *moved]:
+        if row["intersection"] and any(
+            not one["intersection"] and one["behind"] >= row["behind"] for one in firsts.values()
+        ):
+            continue
+        if rates.setdefault(row["attribute"], row["rate"]) == row["rate"]:
+            firsts.setdefault((row["attribute"], row["group"]), row)
+    return [row for row in firsts.values() if row["behind"]], [row for row in firsts.values() if not row["behind"]]
+
+
+def assumed(behind: Sequence[Row], favorable: Favorable) -> list[str]:
+    return ["Behind means less likely to get a positive decision, since neither was named as favourable."] * bool(
+        behind and not favorable
+    )
+
+
 def movements(rows: Iterable[Row]) -> list[tuple[Row, str]]:
     """A clause for each set of groups to which the same happened, with its first row. It can follow "Since then, "."""
     alike: dict[Any, list[Row]] = {}
@@ -164,8 +190,8 @@ def _of_one(row: Row) -> str:
     text = f"the {row['name'].lower()} of {group} {went} from {pct(row['before'])} to {pct(row['after'])}"
     if not row["behind"]:
         return f"{text}."
-    if abs(row["relative"]) < max(row["relative_high"] - row["relative"], row["relative"] - row["relative_low"]):
-        beside = f"and from {row['ratio_before']:.2f} to {row['ratio_after']:.2f} of the best group's"
+    if row["moved"] and abs(row["relative"]) < abs(row["change"]) / 4:
+        beside = f"and its ratio to the best group fell from {row['ratio_before']:.2f} to {row['ratio_after']:.2f}"
     else:
         beside = f"while that of the other groups {_went(row['others_change'])}"
     return f"{text}, {beside}. The group has fallen behind by more than chance explains."

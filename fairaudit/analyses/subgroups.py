@@ -113,7 +113,9 @@ def _aims(people: People, audit: ModelAudit, inputs: Inputs) -> Iterator[Aim]:
         groups = [] if attribute.parts else [group for group in largest if group != audited.roster.reference]
         for group in map(attribute.groups.index, groups[:_MOST_GROUPS]):
             for rate in rates:
-                worse = 1 if lower_is_better(rate, inputs.spec.favorable) else -1
+                # Where no decision is known to be the favourable one, more errors are worse.
+                erring = rate != SELECTION and not inputs.spec.favorable
+                worse = 1 if erring or lower_is_better(rate, inputs.spec.favorable) else -1
                 yield from (Aim(position, group, rate, worse, kind) for kind in ("gap", "part"))
                 # Nobody has said which way is worse. Of two groups, the other's search looks the other way.
                 if rate == SELECTION and not inputs.spec.favorable and len(groups) != 2:

@@ -72,6 +72,17 @@ def test_who_is_behind_whichever_way_is_favourable(before, after, fallen):
         assert behind(result) == list(fallen)
 
 
+@pytest.mark.parametrize(("favorable", "fallen"), [("positive", "A"), ("negative", "B")])
+def test_in_every_rate_it_is_the_group_with_the_harder_way_to_the_favourable_decision(favorable, fallen):
+    def quarter(cells, **options):
+        given = {"sensitive_features": list("AAAABBBB"), "count": [*cells, 900, 500, 100, 500], "favorable": favorable}
+        return fairaudit.audit([1, 0, 1, 0] * 2, [1, 1, 0, 0] * 2, **given, **options)
+
+    result = quarter([500, 100, 500, 900], baseline=quarter([900, 500, 100, 500]))
+    assert behind(result) == [fallen] * 5
+    assert sum("fallen behind" in text for text in result.analyses["change"].findings) == 1
+
+
 def test_a_pass_that_becomes_a_failure_is_worse_unless_the_limits_moved():
     crept = audit({"A": 50, "B": 39}, checks=["sp"], baseline=audit({"A": 50, "B": 41}, checks=["sp"]))
     assert crept.analyses["change"].verdicts["worse"].tolist() == [False]
@@ -146,7 +157,8 @@ def parts(by, *quarters, **options):
 @pytest.mark.parametrize("by", [["Q1", "Q2"], ["Q4 2023", "Q1 2024"], ["Mar", "Apr"], ["2024-01-31", "2024-04-30"]])
 def test_periods_are_compared_group_by_group_and_in_order(by):
     result = parts(by[::-1], SECOND, FIRST)
-    first, second = result.analyses["parts"].findings
+    first, second, assumed = result.analyses["parts"].findings
+    assert "neither was named as favourable" in assumed
     assert first.startswith(f"From {by[0]} to {by[1]}, the selection rate of Black fell by 19.0 points")
     assert "Hispanic rose by 19.0" in second
 
@@ -162,5 +174,7 @@ def test_a_slow_drift_is_found_and_drawn():
 def test_jobs_may_differ_in_their_rates_but_not_in_who_is_behind():
     jobs, rates = ["Legal", "Sales", "Support"], [{"White": 20, "Black": 20}, {"White": 70, "Black": 70}]
     assert parts(jobs[:2], *rates, name="job").analyses["parts"].differences.empty
-    (finding,) = parts(jobs, *rates, {"White": 50, "Black": 40}, name="job").analyses["parts"].findings
+    (finding,) = (
+        parts(jobs, *rates, {"White": 50, "Black": 40}, name="job", favorable="positive").analyses["parts"].findings
+    )
     assert finding.startswith("Where job is Support, Black stands further behind") and "model" not in finding
