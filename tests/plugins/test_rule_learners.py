@@ -140,3 +140,17 @@ def test_a_model_file_holds_no_one_persons_value(name):
     state = model.fit(X, y).get_state()
     assert model.score(X, y) == 0.995
     assert not any(str(value) in json.dumps(state) for value in [*X["pay"], "mayor"])
+
+
+@pytest.mark.parametrize(
+    ("name", "brief"), [("faircg", {"effort": 0.01}), ("faircorels", {"max_moves": 10, "max_nodes": 0})]
+)
+def test_a_brief_search_goes_on_from_a_looser_model(name, brief):
+    X, y, groups = data = loans(0, 3000)
+    loose = fit(name, data, metric="eopp", epsilon=1)
+    model = fairaudit.learner(name, epsilon=0.9 * loose.gap_, holds_on="training", **brief)
+    prepared = model.prepare_fit(X, y, sensitive_features=groups)
+    cold, warm = (
+        model.fit(X, y, sensitive_features=groups, prepared=p).objective_ for p in (prepared, prepared.after(loose))
+    )
+    assert warm < cold

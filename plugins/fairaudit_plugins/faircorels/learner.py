@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from fairaudit.errors import InfeasibleError, InputError
 from fairaudit.learning import Problem, check_choice, check_number
 from fairaudit.rules import Binarizer, BitTable, Rule, RuleLearner, RuleList
@@ -16,8 +18,8 @@ from fairaudit_plugins.faircorels.workers import Workers, start_workers
 
 #: The paper's penalty on a rule, and by default the least.
 _PENALTY = 0.001
-#: The best of many useless rules gains about this multiple of the root of the rows.
-_CHANCE = 0.16
+#: The best of many useless rules saves about this many rows, whatever the size of the table.
+_CHANCE = 8
 
 
 @dataclass(frozen=True)
@@ -108,7 +110,7 @@ class FairCorels(RuleLearner):
 
     def learn(self, problem: Problem) -> None:
         rows = len(problem.y)
-        by_size = _PENALTY if self.as_published else max(_PENALTY, float(f"{_CHANCE / math.sqrt(rows):.2g}"))
+        by_size = _PENALTY if self.as_published else _default_penalty(problem)
         self.regularization_ = by_size if self.regularization is None else float(self.regularization)
         with start_workers(self.n_jobs, problem.expired) as workers:
             single = self._fit_list(problem, problem.prepared.mined, workers)
@@ -195,6 +197,12 @@ class FairCorels(RuleLearner):
             f"The search found no rule list that meets this on the training rows: {limits}. "
             f"{self.remedies(problem)}, or search longer with max_moves and max_nodes."
         )
+
+
+def _default_penalty(problem: Problem) -> float:
+    """What chance saves, but at most a fifth of the lighter label's rows, so that a rare label can earn a rule."""
+    lighter = min(problem.loss(np.full(len(problem.y), label)) for label in (0, 1))
+    return max(_PENALTY, float(f"{min(_CHANCE, lighter / 5) / len(problem.y):.2g}"))
 
 
 def _rules(number: int) -> str:

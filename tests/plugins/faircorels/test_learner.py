@@ -88,6 +88,14 @@ def test_rules_keep_to_the_cardinality_support_and_labels_asked_for(german):
     assert not model.rules_.table()["against_majority"].any()
 
 
+def test_the_default_penalty_grows_as_the_table_shrinks_but_not_in_the_papers_setting():
+    def penalty(rows, **params):
+        X, y, _ = random_problem(0, 2, rows=rows)
+        return FairCorels(metric=None, **QUICK, **params).fit(X, y).regularization_
+
+    assert [penalty(10_000), penalty(2000), penalty(400), penalty(400, **PAPERS)] == [0.001, 0.004, 0.02, 0.001]
+
+
 def test_with_no_time_it_returns_a_constant_and_calls_it_that(german):
     model = fit(german, time_limit=0, max_moves=1e12, max_nodes=1e12)
     assert model.constant_
