@@ -13,6 +13,10 @@ _FEW_VALUES = 2048
 
 def factorize(column: pd.Series) -> tuple[NDArray[np.int64], Any]:
     """Codes and distinct values, with -1 for a null. A cell that holds a list or a dict counts as its text."""
+    if len(column) > _FEW_VALUES and isinstance(column.dtype, pd.CategoricalDtype):
+        codes = column.array.codes.astype(np.int64)
+        used = np.bincount(codes + 1, minlength=len(column.dtype.categories) + 1)[1:] > 0
+        return codes if used.all() else recode(codes, used.cumsum() - 1), column.dtype.categories[used]
     if len(column) > _FEW_VALUES and isinstance(column.dtype, np.dtype) and column.dtype.kind in "biu":
         cells = column.to_numpy()
         if (cells.min(), cells.max()) == (0, 1):
@@ -52,7 +56,8 @@ def recode(codes: NDArray[Any], new: Any) -> NDArray[np.int64]:
 def categorical(texts: Sequence[str], codes: NDArray[Any]) -> pd.Categorical:
     """The text at each code, where equal texts are one category and the code -1 is missing."""
     merged, categories = pd.factorize(np.array(texts, dtype=object))
-    return pd.Categorical.from_codes(recode(codes, merged), pd.Index(categories, dtype=object))
+    codes = codes if len(categories) == len(merged) else recode(codes, merged)
+    return pd.Categorical.from_codes(codes, pd.Index(categories, dtype=object), validate=False)
 
 
 def combine(columns: Iterable[tuple[NDArray[Any], int]]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

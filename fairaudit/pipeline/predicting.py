@@ -38,7 +38,7 @@ def predict(path: Path, where: str, spec: Spec, keep: Sequence[str], learner: st
             for name, values in _decided(model, features).items():
                 while name in {column.casefold() for column in frame.columns}:
                     name = f"model_{name}"
-                frame[name] = values
+                frame[name] = pd.Series(values, dtype=values.dtype)
             yield frame
         model.check_inputs(counts)
 

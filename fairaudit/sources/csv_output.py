@@ -3,7 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from functools import partial
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import duckdb
@@ -11,7 +11,7 @@ import pandas as pd
 
 from fairaudit.columns.codes import categorical, factorize
 from fairaudit.errors import FairauditError
-from fairaudit.sources.engine import database, interruptibly
+from fairaudit.sources.engine import database
 from fairaudit.sources.paths import Scratch
 from fairaudit.sources.writing import StrPath, write_whole
 
@@ -32,19 +32,28 @@ def write_csv(batches: Iterable[pd.DataFrame], path: StrPath, inputs: Iterable[S
 
 
 def _blocks(batches: Iterable[pd.DataFrame]) -> Iterator[bytes]:
-    body = Scratch()
-    for number, frame in enumerate(batches):
-        if not number:
-            header = pd.DataFrame(columns=[_inert(str(name)) for name in frame])
-            yield header.to_csv(index=False, lineterminator="\n").encode("utf-8", "replace")
-        cells = pd.DataFrame({f"c{i}": _cells(column) for i, (_, column) in enumerate(frame.items())}, copy=False)
-        try:
-            with database() as connection:
-                relation = connection.from_df(cells)
-                interruptibly(connection, partial(relation.write_csv, str(body.path), header=False, use_tmp_file=False))
-        except duckdb.IOException as error:
-            raise FairauditError("Cannot keep a working copy of the table. Set TMPDIR to another disk.") from error
-        yield body.path.read_bytes()
+    """Each part is written on another thread while the next is made."""
+    body, written = Scratch(), None
+    with ThreadPoolExecutor(1) as pool:
+        for frame in batches:
+            yield written.result() if written else _header(frame)
+            written = pool.submit(_rows, frame, body.path)
+        yield written.result() if written else b""
+
+
+def _header(frame: pd.DataFrame) -> bytes:
+    names = pd.DataFrame(columns=[_inert(str(name)) for name in frame])
+    return str(names.to_csv(index=False, lineterminator="\n")).encode("utf-8", "replace")
+
+
+def _rows(frame: pd.DataFrame, scratch: Path) -> bytes:
+    cells = pd.DataFrame({f"c{i}": _cells(column) for i, (_, column) in enumerate(frame.items())}, copy=False)
+    try:
+        with database() as connection:
+            connection.from_df(cells).write_csv(str(scratch), header=False, use_tmp_file=False)
+    except duckdb.IOException as error:
+        raise FairauditError("Cannot keep a working copy of the table. Set TMPDIR to another disk.") from error
+    return scratch.read_bytes()
 
 
 def _cells(column: pd.Series) -> pd.Series:

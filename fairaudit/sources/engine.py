@@ -2,9 +2,9 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future, wait
-from contextlib import contextmanager
+from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeVar
@@ -19,7 +19,7 @@ Connection = duckdb.DuckDBPyConnection
 _MOST_THREADS = 8
 
 # A vector is 2,048 rows.
-_VECTORS_A_BATCH = 50
+_VECTORS_A_BATCH = 25
 
 #: Far more than counting groups needs. It stops a count by an identifier that the first rows did not show.
 MEMORY_LIMIT = "4GB"
@@ -87,6 +87,15 @@ def interruptibly(connection: Connection, query: Callable[[], T]) -> T:
         wait([outcome], 0.5)
         raise
     return outcome.result()
+
+
+def ahead(items: Generator[T, None, None]) -> Iterator[T]:
+    """The items, each made on another thread while the one before it is in use. None must not be among them."""
+    with closing(items), ThreadPoolExecutor(1) as pool:
+        coming = pool.submit(next, items, None)
+        while (item := coming.result()) is not None:
+            coming = pool.submit(next, items, None)
+            yield item
 
 
 def enumeration(connection: Connection, column: str, texts: list[str]) -> str:

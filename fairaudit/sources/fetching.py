@@ -1,7 +1,7 @@
 """Rows out of DuckDB, without making a Python string for every cell of a large file."""
 
+import json
 from collections.abc import Collection, Generator, Iterator, Mapping, Sequence
-from contextlib import closing
 from dataclasses import replace
 from functools import partial
 
@@ -13,7 +13,7 @@ from fairaudit.columns.numbers import looks_numeric
 from fairaudit.columns.roles import Key
 from fairaudit.columns.spelling import fold, trim
 from fairaudit.columns.unknowns import is_no_number
-from fairaudit.sources.engine import Parameters, database, enumeration, in_batches
+from fairaudit.sources.engine import Parameters, ahead, database, enumeration, in_batches
 from fairaudit.sources.scan import Scan
 from fairaudit.sources.source import Columns
 
@@ -45,9 +45,8 @@ def fetch_rows(scans: Sequence[Scan], as_text: Collection[str], limit: int | Non
 
 def fetch_batches(scan: Scan) -> Iterator[Columns]:
     """The rows a part at a time. No type is inferred, since one part might then differ from the next."""
-    with closing(_batches(scan, _start(scan), (), None)) as batches:
-        for batch in batches:
-            yield {key: _column(scan, key, *cells) for key, cells in batch.items()}
+    for batch in ahead(_batches(scan, _start(scan), (), None)):
+        yield {key: _column(scan, key, *cells) for key, cells in batch.items()}
 
 
 Cells = tuple[pd.Series, pd.Series | None]
@@ -84,31 +83,41 @@ def _has_words(others: pd.Series | None) -> bool:
 def _batches(
     scan: Scan, start: Mapping[Key, list[str]], likely: Collection[Key], limit: int | None
 ) -> Generator[dict[Key, Cells], None, None]:
-    """Each column's values and, for numbers, the cells that were set aside. Common texts travel as codes."""
+    """Each column's values and, for numbers, the cells that were set aside.
+
+    The texts of the first rows travel as codes. A row's other texts travel together, as one JSON list.
+    """
     numbers = {*likely, *(key for key in scan.positions if key.is_number)}
+    slots = {key: slot for slot, key in enumerate(scan.positions)}
     expected = {key: texts for key, texts in start.items() if key not in numbers and 0 < len(texts) <= _FEW_TEXTS}
-    parameters, columns, reader = Parameters(), [], scan.piece.reader
+    parameters, reader = Parameters(), scan.piece.reader
+    columns = [f"x{slot}{f', t{slot}' * (key in numbers)}" for key, slot in slots.items() if key not in expected]
     with database() as connection:
-        for slot, key in enumerate(scan.positions):
-            if key in expected:
-                code = enumeration(connection, f"x{slot}", expected[key])
-                late = f"CASE WHEN {code} IS NULL THEN x{slot} END"
-                columns.append(f"coalesce(CAST(enum_code({code}) AS SMALLINT), -1) AS v{slot}, {late} AS late{slot}")
-            else:
-                columns.append(f"x{slot} AS v{slot}{f', t{slot}' * (key in numbers)}")
-        sql = f"SELECT {', '.join(columns)} FROM {scan.sql(parameters, numbers, limit)}"
-        reader.run(connection, lambda: connection.execute(sql, parameters.values))
+        rows = scan.sql(parameters, numbers, limit)
+        if coded := {slots[key]: enumeration(connection, f"x{slots[key]}", texts) for key, texts in expected.items()}:
+            rows = f"(SELECT *, {', '.join(f'enum_code({sql}) AS code{i}' for i, sql in coded.items())} FROM {rows})"
+            unexpected = [f"(code{i} IS NULL AND x{i} IS NOT NULL)" for i in coded]
+            late = ", ".join(f"CASE WHEN code{i} IS NULL THEN x{i} END" for i in coded)
+            columns += [f"coalesce(CAST(code{i} AS SMALLINT), -1) AS x{i}" for i in coded]
+            columns.append(f"CASE WHEN {' OR '.join(unexpected)} THEN CAST(to_json([{late}]) AS VARCHAR) END AS late")
+        reader.run(
+            connection, lambda: connection.execute(f"SELECT {', '.join(columns)} FROM {rows}", parameters.values)
+        )
         batches = in_batches(connection)
         while batch := reader.run(connection, partial(next, batches, None)):
-            yield {
-                key: (_decoded(batch, slot, expected.get(key)), batch.get(f"t{slot}"))
-                for slot, key in enumerate(scan.positions)
-            }
+            found = {key: (batch[f"x{slot}"], batch.get(f"t{slot}")) for key, slot in slots.items()}
+            yield found | _decoded(found, expected, batch.get("late"))
 
 
-def _decoded(batch: Mapping[str, pd.Series], slot: int, expected: list[str] | None) -> pd.Series:
-    if expected is None:
-        return batch[f"v{slot}"]
-    late = batch[f"late{slot}"].cat
-    codes = np.where(late.codes < 0, batch[f"v{slot}"], late.codes.astype(np.int64) + len(expected))
-    return pd.Series(categorical([*expected, *late.categories], codes))
+def _decoded(found: Mapping[Key, Cells], expected: Mapping[Key, list[str]], late: pd.Series | None) -> dict[Key, Cells]:
+    if late is None:
+        return {}
+    rows = np.flatnonzero(late.array.codes >= 0)
+    lists, which = [json.loads(text) for text in late.array.categories], late.array.codes[rows]
+    decoded: dict[Key, Cells] = {}
+    for place, (key, texts) in enumerate(expected.items()):
+        codes = found[key][0].to_numpy(dtype=np.int64)
+        others, more = pd.factorize(np.array([one[place] for one in lists], dtype=object))
+        codes[rows] = np.where(others[which] < 0, codes[rows], others[which] + len(texts))
+        decoded[key] = pd.Series(categorical([*texts, *more], codes)), None
+    return decoded
