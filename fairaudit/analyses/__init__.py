@@ -11,6 +11,7 @@ from fairaudit.core.people import Decisions, People
 from fairaudit.core.significance import holm
 from fairaudit.core.table import Proportions
 from fairaudit.core.verdicts import judge
+from fairaudit.wording import group_name
 
 __all__ = [
     "Attribute",
@@ -24,6 +25,7 @@ __all__ = [
     "by_model",
     "critical",
     "difference",
+    "group_name",
     "holm",
     "judge",
     "ratio",

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from fairaudit.analyses.inputs import Inputs
-from fairaudit.analyses.overlap import left_in_bands, ranges
+from fairaudit.analyses.overlap import APART, THIN, apart_sentence, left_in_bands, ranges
 from fairaudit.analyses.result import Block, Check, Result, Row, by_model, rows_of, table
 from fairaudit.analyses.splines import Basis
 from fairaudit.analyses.standardising import AdjustedRate
@@ -29,9 +29,6 @@ from fairaudit.wording import figure, group_name, in_points, listed, pct, points
 #: An attribute's largest groups are adjusted, up to this many. With more, nothing passes.
 MOST_GROUPS = 30
 MOST_NUMBERS = 25
-#: With over this share of everyone outside a group's range, its rate rests on extrapolation: that is said, and nothing
-#: passes. With over the second, nothing fails either.
-THIN, APART = 0.15, 0.5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -200,7 +197,7 @@ class _Adjusting:
         sentences = self._bands(group)
         if self._outside([group, self.reference]) <= APART:
             sentences.append(self._comparison(rows[chosen], rows[fit.reference], now.max() > 0, before[chosen] > 0))
-        return sentences + self._thin()
+        return sentences + apart_sentence(self.attribute.name, self.tables["overlap"])
 
     def _comparison(self, row: Row, reference: Row, left: bool, was: bool) -> str:
         first, second = (group_name(self.attribute.name, one["group"]) for one in (row, reference))
@@ -211,7 +208,7 @@ class _Adjusting:
             f"{self._held()}, the selection rate of {first} would be {pct(row['adjusted'])}, against "
             f"{pct(reference['adjusted'])} for {second}: a gap of {in_points(row['difference'])} "
             f"({_level(self.spec)} interval {points(low)} to {points(high)}), where it was {before}. "
-            f"The odds ratio is {row['odds_ratio']:.2f}."
+            f"The odds ratio is {row['odds_ratio']:.2f} ({row['odds_ratio_low']:.2f} to {row['odds_ratio_high']:,.2f})."
         )
         if left:
             return text
@@ -234,21 +231,6 @@ class _Adjusting:
         return [
             f"The bands leave a difference in: inside them, the mean {left} for {first} than for {second}. So a gap "
             "within the bands may still come from those numbers."
-        ]
-
-    def _thin(self) -> list[str]:
-        """A few people cannot span a range, and their wide intervals already say so."""
-        rows = (row for block in self.tables["overlap"] for row in rows_of(block))
-        thin = [row for row in rows if row["people"] and row["outside"] > THIN + 5 / row["people"]]
-        if not thin:
-            return []
-        row = max(thin, key=lambda row: row["outside"])
-        span = "is unknown" if math.isnan(row["low"]) else f"runs from {figure(row['low'])} to {figure(row['high'])}"
-        upshot = "cannot be compared like with like" if row["outside"] > APART else "are compared by extrapolation"
-        return [
-            f"For {group_name(self.attribute.name, row['group'])}, {row['number']} {span}, and "
-            f"{pct(row['outside'], 0)} of all people lie outside that. The groups do not overlap there, "
-            f"and {upshot}."
         ]
 
 

@@ -183,8 +183,8 @@ def _steady(rates: Sequence[Block]) -> str:
         return "No two groups are in both this audit and the baseline, so nothing could be compared."
     first = rates[0]
     reach = np.maximum(first["relative_high"] - first["relative"], first["relative"] - first["relative_low"])
-    span = in_points(reach.min()) if np.ptp(reach) < 0.005 else f"{points(reach.min())} to {in_points(reach.max())}"
+    small = f", or of under {points(reach.max())} in the smallest group" * bool(reach.max() > 1.5 * reach.min())
     return (
         "Since the baseline, no group is shown to have fallen behind, and no pass has become a failure. A fall in a "
-        f"group's {first['name'].lower()} of under about {span} could go unseen."
+        f"group's {first['name'].lower()} of under about {in_points(reach.min())} could go unseen{small}."
     )

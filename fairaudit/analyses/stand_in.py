@@ -1,6 +1,6 @@
 """Features as numbers that trees can read, and a stand-in for decisions whose model cannot be asked."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ _MOST_CATEGORIES, _RARE = 200, 5
 _BANDS = 16
 
 
-def encoded(X: pd.DataFrame) -> pd.DataFrame:
+def encoded(X: Mapping[str, pd.Series]) -> pd.DataFrame:
     """Numbers and dates as floats, and anything else as integer codes, the commonest category first."""
     return pd.DataFrame({name: _encode(series) for name, series in X.items()}, copy=False)
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from fairaudit.analyses import Check, Result, by_model, judge, table
+from fairaudit.analyses import Check, Result, by_model, group_name, judge, table
 from fairaudit_reductions import Amount
 
 #: A mean of fewer people has no interval.
@@ -35,7 +35,7 @@ def compare_amounts(inputs):
             block = means | differences(means, inputs.spec.alpha)
             blocks.append({"model": model.name, "attribute": attribute.name} | block)
             checks.append(Check("amount", verdict(block, options.amount_tolerance), model.name, attribute.name))
-            sentences += findings(block, options.amount)
+            sentences += findings(block, attribute.name, options.amount)
         found.append((model.name, sentences))
     means = table(blocks, ["model", "attribute", "group"])
     return Amounts(by_model(found), options.amount, means, checks=tuple(checks))
@@ -84,15 +84,16 @@ def verdict(block, tolerance):
     return "undefined" if each <= {"undefined"} else "pass" if each == {"pass"} else "inconclusive"
 
 
-def findings(block, column):
+def findings(block, attribute, column):
     certain = np.nan_to_num(np.fmax(block["low"], -block["high"]))
     if certain.max() <= 0:
         return []
     i = certain.argmax()
     side = "higher" if block["difference"][i] > 0 else "lower"
+    group, reference = (group_name(attribute, name) for name in (block["group"][i], block["reference"]))
     return [
-        f"Among people with a positive decision, the mean {column} of {block['group'][i]} is "
-        f"{abs(block['difference'][i]):,.2f} {side} than that of {block['reference']}, beyond what chance explains."
+        f"Among people with a positive decision, the mean {column} of {group} is "
+        f"{abs(block['difference'][i]):,.2f} {side} than that of {reference}, beyond what chance explains."
     ]
 
 
