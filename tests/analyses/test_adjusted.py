@@ -67,7 +67,7 @@ def test_a_failure_that_the_overall_figures_hide_reaches_the_gate():
     assert "White and Black differ" in result.analyses["adjusted"].checks[0].text
 
 
-@pytest.mark.parametrize(("apart", "bias"), [(2.5, 0), (6, -3)])
+@pytest.mark.parametrize(("apart", "bias"), [(2.5, 0), (3.6, -4)])
 def test_groups_that_do_not_overlap_get_no_verdict(apart, bias):
     found = audit(loans(60_000, apart=apart, bias=bias)).analyses["adjusted"]
     assert found.gaps["verdict"].item() == "inconclusive" and "do not overlap" in found.findings[-1]

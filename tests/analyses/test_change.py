@@ -58,7 +58,7 @@ def test_the_interval_is_newcombes_at_a_level_for_every_group():
     [
         pytest.param((80, 60, 60), (80, 60, 79), "", id="one catches up"),
         pytest.param((80, 70), (70, 70), "", id="the leader comes back to the rest"),
-        pytest.param((82, 80, 60), (72, 70, 60), "", id="both leaders come back"),
+        pytest.param((85, 80, 60), (75, 70, 60), "", id="both leaders come back"),
         pytest.param((80, 60), (70, 50), "", id="all fall together"),
         pytest.param((80, 70, 50), (80, 62, 50), "B", id="one in the middle falls"),
         pytest.param((70,) * 6, (76,) + (70,) * 5, "BCDEF", id="one pulls ahead"),
