@@ -5,6 +5,7 @@ import threading
 import zipfile
 from dataclasses import replace
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
@@ -63,19 +64,20 @@ def test_a_wrong_local_copy_is_refused(tmp_path, monkeypatch):
 @pytest.fixture
 def publish(tmp_path, monkeypatch):
     """Serve a data set's file on loopback. Returns the list of requests, which fills as they come."""
-    answers, requests = {}, []
+    answers, requests, busy = {}, [], []
 
     class Handler(BaseHTTPRequestHandler):
         def do_GET(self):
             requests.append(self.path)
-            self.send_response(200 if answers[self.path] else 404)
+            self.send_response(busy.pop() if busy else 200 if answers[self.path] else 404)
             self.end_headers()
             self.wfile.write(answers[self.path])
 
         def log_message(self, *arguments):
             pass
 
-    def serve(name, content, **changes):
+    def serve(name, content, refusals=0, **changes):
+        busy.extend([503] * refusals)
         answers[f"/{name}"] = content
         url = f"http://127.0.0.1:{server.server_port}/{name}"
         download = replace(DATASETS[name].download, url=url, **changes)
@@ -84,6 +86,7 @@ def publish(tmp_path, monkeypatch):
         return requests
 
     monkeypatch.setenv("FAIRAUDIT_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr("pooch.core.time", SimpleNamespace(sleep=lambda seconds: None))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
@@ -106,12 +109,12 @@ def test_a_download_is_checked_cached_and_mended(shared_data, publish, tmp_path)
     assert len(requests) == 2
 
 
-def test_a_table_is_taken_from_its_archive(shared_data, publish):
+def test_a_table_is_taken_from_its_archive_though_the_server_is_busy_at_first(shared_data, publish):
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
         table = gzip.decompress((shared_data / "bank-additional-full.csv.gz").read_bytes())
         archive.writestr("bank-additional/bank-additional-full.csv", table)
-    publish("bank", content.getvalue(), sha256=hashlib.sha256(content.getvalue()).hexdigest())
+    publish("bank", content.getvalue(), refusals=2, sha256=hashlib.sha256(content.getvalue()).hexdigest())
     assert load_dataset("bank").sha256.startswith("74adfc578bf77a7f")
 
 
