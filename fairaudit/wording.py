@@ -2,6 +2,7 @@
 
 import difflib
 import math
+import unicodedata
 from collections.abc import Iterable
 
 UNDEFINED = "undefined"
@@ -15,6 +16,27 @@ def pct(share: float | None, digits: int = 1) -> str:
 def points(share: float | None, digits: int = 1) -> str:
     """A share in percentage points, without its unit: ``21.4``."""
     return number(None if share is None else 100 * share, digits)
+
+
+def fine_points(share: float | None) -> str:
+    """The same, with the digits that a rare rate needs: ``0.04``, and ``99.96``."""
+    edge = 0 if share is None else min(abs(share), abs(1 - share))
+    return points(share, 1 if not 1e-9 < edge < 0.001 else 2 if edge >= 0.0001 else 4)
+
+
+def fine_pct(share: float | None) -> str:
+    return UNDEFINED if share is None else f"{fine_points(share)}%"
+
+
+def legible(text: str, most: int = 60) -> str:
+    """Users' text with its control characters spelt out, and with its middle cut out if it is too long."""
+    if len(text) > most:
+        text = f"{text[: most - 1 - most // 3]}…{text[-(most // 3) :]}"
+    if text.isprintable():
+        return text
+    # Other kinds of space, and the joiners that some scripts are written with, are harmless.
+    kept = (c.isprintable() or unicodedata.category(c) == "Zs" or c in "\u200c\u200d" for c in text)
+    return "".join(c if keep else c.encode("unicode_escape").decode() for c, keep in zip(text, kept, strict=True))
 
 
 def in_points(difference: float) -> str:
@@ -48,6 +70,7 @@ def p_value(p: float | None) -> str:
 
 def group_name(attribute: str, group: str) -> str:
     """A group's name: with its column's if it means nothing alone (``SEX 2``), or quoted if it reads as prose."""
+    attribute, group = legible(attribute), legible(group)
     speaks = sum(c.isalpha() for c in group) > 1 and group.casefold() not in ("yes", "no", "true", "false")
     if " × " in attribute or attribute in group or (speaks and not (group[0].islower() or group[0].isdigit())):
         return group

@@ -7,7 +7,7 @@ import numpy as np
 
 from fairaudit.analyses.mantel_haenszel import Pooled
 from fairaudit.analyses.stratified import Stratified
-from fairaudit.core.evidence import Evidence, Ratio, basis_of
+from fairaudit.core.evidence import Evidence, Ratio, basis_of, intervals_of
 from fairaudit.core.intervals import FEWEST_PEOPLE
 from fairaudit.core.judging import Criterion
 from fairaudit.core.pairs import Limits
@@ -19,7 +19,7 @@ from fairaudit.spec.settings import Settings
 #: A pooled pass speaks for a group only if this share of it is in strata that also hold the other group.
 _LEAST_OVERLAP = 0.5
 
-DISAGREE = "the strata disagree, and opposite differences cancel"
+DISAGREE = "the strata disagree, and their differences may cancel"
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ def _one_rate(stratified: Stratified, one: Criterion, settings: Settings, level:
     verdict, doubt = int(grade(least, most, one.tolerance, least_ratio, most_ratio, one.max_ratio)), ""
     if verdict != FAIL:
         own = covered[: pool.size]
-        if not alike and pool.disagree(one.allowed(pool.overall_rate) / 2, level)[own].any():
+        if verdict == PASS and not alike and pool.disagree(one.allowed(pool.overall_rate) / 2, level)[own].any():
             doubt = DISAGREE
         elif not (stratified.overlap(one.rate) >= _LEAST_OVERLAP)[own].all():
             doubt = "some groups seldom share a stratum"
@@ -84,12 +84,18 @@ def _one_rate(stratified: Stratified, one: Criterion, settings: Settings, level:
     best = int(np.argmax(np.where(counted & (apart >= 0), sharpness + 4 * (PASS - grades), -np.inf)))
     names = stratified.overall.groups[a[best]], stratified.overall.groups[b[best]]
     shown = counted[best] and verdict != PASS and grades[best] != PASS
-    evidence = _evidence(pool, one, best, names, (low, high), VERDICTS[grades[best]]) if shown else None
+    evidence = _evidence(pool, one, best, names, (low, high), VERDICTS[grades[best]], settings.alpha) if shown else None
     return PooledGap(value, max(least, 0.0), min(most, 1.0), VERDICTS[verdict], doubt, evidence)
 
 
 def _evidence(
-    pool: Pooled, one: Criterion, at: int, names: tuple[str, str], limits: tuple[Limits, Limits], verdict: Verdict
+    pool: Pooled,
+    one: Criterion,
+    at: int,
+    names: tuple[str, str],
+    limits: tuple[Limits, Limits],
+    verdict: Verdict,
+    alpha: float,
 ) -> Evidence | None:
     a, b = (side.take(at % pool.size) for side in pool.standardised[:: 1 if at < pool.size else -1])
     if min(a.heads, b.heads) < FEWEST_PEOPLE:
@@ -100,4 +106,13 @@ def _evidence(
         complement = Ratio(*plain([(1 - b.value) / (1 - a.value), low.complement, high.complement]))
     figures = (float(a.value), float(b.value)), (int(a.total), int(b.total)), float(low.points), float(high.points)
     basis = basis_of(one, low if verdict == "fail" else high)
-    return Evidence(one.rate.key, names, *figures, ratio=ratio, complement=complement, basis=basis, verdict=verdict)
+    return Evidence(
+        one.rate.key,
+        names,
+        *figures,
+        ratio=ratio,
+        complement=complement,
+        basis=basis,
+        verdict=verdict,
+        intervals=intervals_of(a, b, alpha)[0],
+    )

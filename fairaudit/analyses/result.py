@@ -1,6 +1,6 @@
 """The shape that every analysis's result has: findings in words, tables of figures, and any verdicts."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, get_args
 
@@ -70,6 +70,10 @@ class Result:
     def to_dict(self) -> dict[str, Any]:
         """The result in plain values. Each DataFrame becomes a list of records, with its index if that is named."""
         return {one.name: _plain(getattr(self, one.name)) for one in fields(self)}
+
+    def displayed_by(self, section: Callable[[], str]) -> None:
+        """Give a notebook this analysis's section of the report. Its audit calls this."""
+        vars(self)["_repr_html_"] = section
 
     def __repr__(self) -> str:
         tables = [one.name for one in fields(self) if isinstance(getattr(self, one.name), pd.DataFrame)]

@@ -1,7 +1,7 @@
 """Like with like: the audit within each stratum of a control column, and pooled over the strata."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +22,7 @@ from fairaudit.core.significance import holm
 from fairaudit.core.verdicts import Verdict
 from fairaudit.metrics import IMPACT, ROUNDING, SELECTION, Rate
 from fairaudit.spec.settings import Settings
-from fairaudit.wording import in_points, listed
+from fairaudit.wording import in_points, listed, ratio
 
 #: This many strata are also audited one by one. All are pooled.
 _MOST_AUDITED = 100
@@ -174,16 +174,21 @@ class _Examined:
                 stratum = max(failing, key=lambda name: _sharpness(failing[name].evidence))
                 evidence, scope = failing[stratum].evidence, f"Where {self.control} is {stratum}"
             news = self.settings.counts(key) and verdict not in ("pass", row["overall_verdict"])
-            text = self._reason(verdict, pooled, list(failing)) if news and row["overall_verdict"] != "fail" else ""
+            text = self._reason(key, verdict, pooled, failing) if news and row["overall_verdict"] != "fail" else ""
             found.append(Check(key, verdict, model, self.audited.name, text, evidence, scope))
         return found
 
-    def _reason(self, verdict: Verdict, pooled: PooledGap, failing: Sequence[str]) -> str:
+    def _reason(self, key: str, verdict: Verdict, pooled: PooledGap, failing: Mapping[str, Gap]) -> str:
         by = f"By {self.audited.name}"
-        if pooled.verdict == "fail":
-            return f"{by}, comparing within {self.control} shows a failure that the overall figures hide."
         if failing:
-            return f"{by}, there is a failure where {self.control} is {listed(failing)}."
+            found = [gap.evidence for gap in failing.values() if gap.evidence]
+            text = f"{by}, there is a failure where {self.control} is {listed(failing, 4)}"
+            if key == IMPACT and len(found) <= 4 and len(pairs := {one.pair for one in found}) == 1:
+                ratios = listed(ratio(one.values[1] / one.values[0]) for one in found)
+                text += f": the impact ratio of {' to '.join(pairs.pop()[::-1])} is {ratios}"
+            return f"{text}."
+        if verdict == "fail":
+            return f"{by}, comparing within {self.control} shows a failure that the overall figures hide."
         if verdict == "undefined":
             return f"{by}, no two groups can be compared within one {self.control}."
         return f"{by}, there is no pass within {self.control}: {pooled.doubt or 'the pooled interval is too wide'}."

@@ -46,10 +46,8 @@ def report(data: str | None, config: Path | None, options: dict[str, Any]) -> in
     from rich.console import Console
 
     from fairaudit.cli.progress import tell, working
-    from fairaudit.extensions import Failure
     from fairaudit.pipeline import reporting, request
     from fairaudit.pipeline.requests import with_plan
-    from fairaudit.report.terminal import summary
     from fairaudit.wording import listed
 
     where, options = with_plan(data, options, config)
@@ -59,9 +57,9 @@ def report(data: str | None, config: Path | None, options: dict[str, Any]) -> in
 
     if to_stdout := spec.json == reporting.STANDARD_OUTPUT:
         sys.stdout.write(audit.to_json())
-    Console(stderr=to_stdout).print(summary(audit.document))
-    for failure in audit.document["plugin_failures"]:
-        tell(str(Failure(**failure)), "yellow")
+    Console(stderr=to_stdout).print(audit.terminal(spec))
+    for failure in audit.document.plugin_failures:
+        tell(str(failure), "yellow")
     tell(f"Wrote {listed(map(str, written))}")
     unmet = audit.unmet(*spec.fail_on) if spec.fail_on else []
     for model, attribute, check, verdict in unmet:

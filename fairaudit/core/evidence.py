@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fairaudit.core.intervals import FEWEST_PEOPLE
+from fairaudit.core.intervals import FEWEST_PEOPLE, wilson
 from fairaudit.core.judging import Criterion, Judging
 from fairaudit.core.pairs import Limits
 from fairaudit.core.plain import plain
 from fairaudit.core.significance import p_values
+from fairaudit.core.table import Proportions
 from fairaudit.core.verdicts import FAIL, PASS, UNDEFINED, VERDICTS, Verdict
 from fairaudit.metrics import IMPACT, ROUNDING
 
@@ -39,6 +40,7 @@ class Evidence:
         ratio: The first's rate over the second's, with limits at the same levels.
         complement: The same for the people whom the rate leaves over, in the second group against the first.
         basis: Which of the three fails, or keeps the check from passing, or else "points".
+        intervals: Each of the two rates' own.
         verdict: That on these two groups alone, and on their known people.
         p_adjusted: Allows for every pair and rate, as the first step of Holm's method does.
     """
@@ -55,6 +57,7 @@ class Evidence:
     complement: Ratio | None = None
     basis: Basis = "points"
     verdict: Verdict | None = None
+    intervals: tuple[tuple[float, float], tuple[float, float]] | None = None
 
     @property
     def established(self) -> bool:
@@ -70,13 +73,16 @@ class Evidence:
 def strongest(judged: Judging, checks: Sequence[Sequence[int]], tested: bool) -> list[Evidence | None]:
     """For the rows of each check: a failing pair, or else one that keeps it from passing, and of those the sharpest."""
     apart = judged.values[0] - judged.values[1]
-    sharpness = np.arctan(apart / np.maximum(apart - judged.low.points, ROUNDING)) / 2
+    sharpness = np.arctan(apart / np.maximum(apart - judged.low.points, ROUNDING)) / 4
     fewest = np.minimum(judged.at(judged.shares.heads, judged.a), judged.at(judged.shares.heads, judged.b))
     ranks = [judged.pairs == FAIL, fewest >= FEWEST_PEOPLE, judged.unsettled]
     ranks += [judged.unsettled & (judged.low.points > 0), fewest >= QUOTABLE_PEOPLE]
     # Among failures the size of the groups plays no part, and a pass is shown by its widest pair.
     rank = np.where(ranks[0], 64, sum(rank * 2 ** (5 - place) for place, rank in enumerate(ranks[1:], 1)))
-    keenness = np.where((judged.rows == PASS)[:, None], apart / 2, sharpness)
+    keenness = np.where((judged.rows == PASS)[:, None], apart / 4, sharpness)
+    # Where it serves as well, an impact ratio is quoted as the tables give it: to the highest group.
+    highest = judged.values[0] == judged.largest(judged.values[0], judged.counted)[:, None]
+    rank = rank + (judged.impact & highest & (fewest >= QUOTABLE_PEOPLE))
     score = np.where(judged.counted & (judged.rows != UNDEFINED)[:, None], rank + keenness, -np.inf)
     best, top = score.argmax(axis=1), score.max(axis=1).tolist()
     rows = [max(own, key=top.__getitem__) for own in checks]
@@ -92,6 +98,7 @@ def _evidence(judged: Judging, rows: Any, columns: Any, tested: bool) -> list[Ev
         ratios = plain(np.array([a.value / b.value, judged.low.ratio[at], judged.high.ratio[at]]).T)
         rests = (1 - b.value) / (1 - a.value), judged.low.complement[at], judged.high.complement[at]
     complements, p = plain(np.array(rests).T), p_values(a, b).tolist() if tested and len(rows) else None
+    own = intervals_of(a, b, judged.alpha)
     names, found = judged.roster.table.groups, []
     for i, (row, column) in enumerate(zip(rows.tolist(), columns.tolist(), strict=True)):
         limits = judged.low if judged.pairs[row, column] == FAIL else judged.known
@@ -105,11 +112,18 @@ def _evidence(judged: Judging, rows: Any, columns: Any, tested: bool) -> list[Ev
             float(judged.high.points[row, column]),
             ratio=Ratio(*ratios[i]),
             complement=Ratio(*complements[i]),
+            intervals=own[i],
             verdict=VERDICTS[judged.known_pairs[row, column]],
             basis=basis_of(judged.criteria[row], limits.take((row, column))) if disputed else "points",
         )
         found.append(replace(one, p_value=p[i], p_adjusted=min(1.0, p[i] * int(judged.tests[row]))) if p else one)
     return found
+
+
+def intervals_of(a: Proportions, b: Proportions, alpha: float) -> list[Any]:
+    """For each pair, Wilson's limits for its first rate and for its second."""
+    limits = np.array([wilson(side.value, side.size, alpha) for side in (a, b)]).reshape(2, 2, -1)
+    return [(tuple(first), tuple(second)) for first, second in limits.transpose(2, 0, 1).tolist()]
 
 
 def basis_of(criterion: Criterion, limits: Limits) -> Basis:

@@ -57,7 +57,7 @@ class Judging:
 
     def __init__(self, roster: Roster, criteria: Sequence[Criterion], settings: Settings) -> None:
         self.roster, self.criteria, self.groups = roster.judged, criteria, len(roster.table.groups)
-        self.baseline = roster.baseline or 0
+        self.baseline, self.alpha = roster.baseline or 0, settings.alpha
         rates = [one.rate for one in criteria]
         self.shares = Proportions.stack([self.roster.table.shares(rate) for rate in rates])
         self.tolerance, self.max_ratio = np.array([[[one.tolerance], [one.max_ratio]] for one in criteria]).swapaxes(

@@ -16,14 +16,13 @@ from fairaudit.core.impact import Impact, measure_impact
 from fairaudit.core.intervals import wilson
 from fairaudit.core.judging import Criterion, Judging
 from fairaudit.core.people import Decisions, Part, People
-from fairaudit.core.plain import plain, records
 from fairaudit.core.rates import GroupRates, measure_rates
 from fairaudit.core.roster import Roster, reference_of
 from fairaudit.core.selection import Selection
 from fairaudit.core.table import UNLABELLED, UNPREDICTED, CountTable, count_cells, shares_of, tabulate
 from fairaudit.core.totals import Totals
 from fairaudit.core.verdicts import UNDEFINED, VERDICTS, Verdict
-from fairaudit.metrics import ACCURACY, CELLS, FAVORED, FNR, FPR, IMPACT, RATES, SELECTION, TPR, Metric, Rate
+from fairaudit.metrics import ACCURACY, FAVORED, FNR, FPR, IMPACT, RATES, SELECTION, TPR, Metric, Rate
 from fairaudit.spec.settings import Settings
 
 
@@ -61,69 +60,6 @@ class AttributeAudit:
         """The metrics' results, and that of the impact check where it applies."""
         return {**self.gaps, **({IMPACT: self.impact.check} if self.impact else {})}
 
-    def to_dict(self, labelled: bool) -> dict[str, Any]:
-        impact = self.impact
-        return {
-            "name": self.name,
-            "parts": list(self.parts),
-            "unknown": int(self.table.unknown.people.sum()),
-            "merged": plain(self.merged),
-            "reference": self.table.groups[self.table.sizes.argmax()] if self.table.groups else None,
-            "groups": self._groups(labelled),
-            "gaps": plain(self.gaps),
-            "impact": impact
-            and {
-                "verdict": impact.verdict,
-                "highest": None if impact.highest is None else self.table.groups[impact.highest],
-            },
-        }
-
-    def _groups(self, labelled: bool) -> list[dict[str, Any]]:
-        people = self.table.cells.people
-        columns = {
-            "name": self.table.groups,
-            "n": self.table.sizes,
-            "selected": self.table.shares(SELECTION).hits,
-            **{cell: people[:, i] if labelled else [None] * len(people) for i, cell in enumerate(CELLS)},
-            "unlabelled": people[:, 4:6].sum(axis=1),
-            "unpredicted": people[:, 6],
-            "set_aside": ~self.included,
-        }
-        rates = {
-            key: records(
-                {
-                    "value": one.shares.value,
-                    "low": one.low,
-                    "high": one.high,
-                    "people": one.shares.total,
-                    "p_value": one.p_value,
-                    "p_adjusted": one.p_adjusted,
-                    "verdict": one.verdicts,
-                }
-            )
-            for key, one in self.rates.items()
-        }
-        groups = records(columns)
-        for i, group in enumerate(groups):
-            group |= {
-                "rates": {key: rows[i] for key, rows in rates.items()},
-                "impact_ratio": None,
-                "impact": None,
-            }
-        if impact := self.impact:
-            details = records(
-                {
-                    "rate": impact.rate,
-                    "low": impact.low,
-                    "high": impact.high,
-                    "below_four_fifths": impact.below,
-                    "verdict": impact.verdicts,
-                }
-            )
-            for group, value, detail, shown in zip(groups, plain(impact.ratio), details, impact.shown, strict=True):
-                group |= {"impact_ratio": value, "impact": detail} if shown else {}
-        return groups
-
 
 @dataclass(frozen=True, eq=False)
 class ModelAudit:
@@ -153,25 +89,6 @@ class ModelAudit:
     def constant(self) -> bool:
         """Whether everyone gets the same decision."""
         return self.selected in (0, self.people - self.unpredicted)
-
-    def to_dict(self) -> dict[str, Any]:
-        accuracy, low, high = plain(self.accuracy or (None, None, None))
-        return {
-            "name": self.name,
-            "learner": self.learner,
-            "epsilon": self.epsilon,
-            "accuracy": accuracy,
-            "accuracy_low": low,
-            "accuracy_high": high,
-            "people": self.people,
-            "selected": self.selected,
-            "unlabelled": self.unlabelled,
-            "unpredicted": self.unpredicted,
-            "constant": self.constant,
-            "selection": plain(self.selection),
-            "prediction": plain(self.words),
-            "attributes": [attribute.to_dict(self.accuracy is not None) for attribute in self.attributes],
-        }
 
 
 def measurable(settings: Settings, labelled: bool) -> tuple[list[Metric], dict[str, Rate]]:
@@ -230,10 +147,10 @@ def _words(grades: NDArray[np.int64]) -> Any:
 
 def _off_scale(decisions: Decisions) -> bool:
     """Whether a threshold lies outside the scores, or is a probability that divides hardly any of a wider scale."""
-    how, scores = decisions.selection, decisions.scores
-    if how is None or scores is None or how.rule != "threshold":
+    how = decisions.selection
+    if how is None or how.score_range is None or how.rule != "threshold":
         return False
-    least, greatest = np.nanmin(scores), np.nanmax(scores)
+    least, greatest = how.score_range
     if not least < how.cutoff <= greatest:
         return True
     if not (0 < abs(how.cutoff) < 1 and max(-least, greatest) >= 10):

@@ -1,6 +1,7 @@
 """Who is compared with whom: the groups that a pass must cover, those set aside, and the reference."""
 
 import math
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -115,8 +116,14 @@ def _group_named(attribute: Attribute, value: object) -> str | None:
     return text if text in attribute.groups else next(found, None)
 
 
-def check_settings(people: People, settings: Settings) -> None:
-    """Refuse a standard that these people cannot be judged by, rather than judge them by a part of it."""
+def check_settings(people: People, settings: Settings, further: Collection[str] = ()) -> None:
+    """Refuse a standard that these people cannot be judged by, rather than judge them by a part of it.
+
+    ``further`` are the keys of the analyses' checks.
+    """
+    keys = [*(metric.key for metric in settings.metrics), IMPACT, *further]
+    for key in (key for key in settings.checks if key not in keys):
+        raise InputError(f"{opt('checks')} names no check {key!r}. {suggest(key, keys)}")
     names = [attribute.name for attribute in people.attributes]
     for name in settings.reference.named:
         if fold(name) not in map(fold, names):

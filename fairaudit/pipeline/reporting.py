@@ -4,10 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from fairaudit.pipeline.running import Progress, run
-from fairaudit.report.html import render_html
 from fairaudit.results.audit import Audit
 from fairaudit.sources.opening import open_source
-from fairaudit.sources.writing import check_outputs, write_whole
+from fairaudit.sources.writing import check_outputs
 from fairaudit.spec import Spec
 from fairaudit.spec.output import Output
 from fairaudit.spec.values import as_values
@@ -25,7 +24,4 @@ def report(where: str, spec: Spec, config: Path | None, progress: Progress | Non
     inputs = [*source.paths, *filter(None, [config]), *(path for name, path in paths if name not in Output.declared())]
     check_outputs(outputs, inputs)
     audit = run(source, spec, progress)
-    page, failures = render_html(audit.document)
-    audit.document["plugin_failures"] += [failure.to_dict() for failure in failures]
-    write_whole({spec.output: page} | ({spec.json: audit.to_json()} if spec.json in outputs else {}), inputs)
-    return audit, outputs
+    return audit, audit.write(spec, inputs)

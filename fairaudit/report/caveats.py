@@ -1,49 +1,116 @@
 """What an audit could not use or had to interpret. No row goes missing without a sentence here."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
-from fairaudit.report.sentences import Part
-from fairaudit.wording import counted, listed
+from fairaudit.errors import worded
+from fairaudit.report.schema import Document, Model
+from fairaudit.report.sentences import people
+from fairaudit.report.statements import cutoff_sentence
+from fairaudit.wording import legible, listed, pct
 
 # More whole numbers than this are more likely a quantity, such as age, than codes for groups.
 _MANY_NUMBERS = 20
 
+# A filter that removes this much more of one group than of another is pointed out on the first screen.
+_UNEVEN = 0.1
 
-def caveats(doc: Part, models: list[Part]) -> list[str]:
-    """The sentences for some models. One that holds for all of them is given once."""
-    each = {model["name"]: list(_of_model(doc, model)) for model in models}
-    shared = [text for text in next(iter(each.values()), []) if all(text in texts for texts in each.values())]
-    own = [f"{name}: {text}" for name, texts in each.items() for text in texts if text not in shared]
-    return [*doc["data"]["notes"], *shared, *own]
+_FLAG = re.compile(r"(?<![\w-])--[a-z]")
 
 
-def _of_model(doc: Part, model: Part) -> Iterator[str]:
-    if model["unpredicted"]:
-        yield f"No prediction for {_people(model['unpredicted'])}: they are in no rate."
-    if model["unlabelled"] and doc["data"]["label"]:
+def caveats(doc: Document) -> list[str]:
+    """The sentences for the featured models. One that holds for all of them is given once."""
+    own = _by_model({model.name: list(_of_model(doc, model)) for model in doc.featured})
+    return [*doc.data.cautions, *doc.data.notes, *_of_reading(doc), *own]
+
+
+def cautions(doc: Document) -> list[str]:
+    """What bears on whether the verdicts can be trusted, and so belongs on the first screen."""
+    found = _by_model({model.name: list(_alarms(model)) for model in doc.own}) + list(doc.data.cautions)
+    for one in doc.data.filters:
+        removed = [part for part in one.groups if part.group is not None and part.people >= 30]
+        for attribute in dict.fromkeys(part.attribute for part in removed):
+            shares = sorted((part.removed / part.people, part.group) for part in removed if part.attribute == attribute)
+            (least, kept), (most, lost) = shares[0], shares[-1]
+            if most - least > _UNEVEN and most < 1:
+                found.append(
+                    f"Keeping only {legible(one.condition)} removed {pct(most, 0)} of {legible(attribute)} "
+                    f"{legible(str(lost))}, and {pct(least, 0)} of {legible(str(kept))}."
+                )
+    missing = any(one.unpredicted or any(part.unknown for part in one.attributes) for one in doc.own)
+    missing = missing or any(one.unlabelled and doc.data.label for one in doc.own)
+    if doc.settings.unknowns == "ignore" and missing:
+        found.append("The verdicts concern only the people whose group, decision and outcome are known.")
+    return found
+
+
+def _alarms(model: Model) -> Iterator[str]:
+    if model.inverted:
         yield (
-            f"{doc['data']['label']['column']} is unknown for {_people(model['unlabelled'])}: they count in "
+            f"The decisions run against the true outcomes, with an accuracy of {pct(model.accuracy, 0)}. "
+            "Are they inverted, or is the wrong value taken as positive?"
+        )
+    if model.off_scale:
+        yield cutoff_sentence(model)
+
+
+def _by_model(each: dict[str, list[str]]) -> list[str]:
+    shared = [text for text in next(iter(each.values()), []) if all(text in texts for texts in each.values())]
+    return shared + [f"{legible(name)}: {text}" for name, texts in each.items() for text in texts if text not in shared]
+
+
+def _of_reading(doc: Document) -> Iterator[str]:
+    for one in doc.data.filters:
+        yield f"Keeping only {legible(one.condition)} removed {one.removed:,} of {people(doc, one.people)}."
+    for column in dict.fromkeys(marker.column for marker in doc.data.markers):
+        texts = (f"“{legible(one.text)}” ({one.people:,})" for one in doc.data.markers if one.column == column)
+        yield f"Read as unknown in {legible(column)}: {listed(texts, 12)}."
+    for sides in doc.data.sides:
+        positive, negative = (
+            listed(f"“{legible(text)}”" for text in side) for side in (sides.positive, sides.negative)
+        )
+        yield f"In {legible(sides.column)}, positive is {positive or 'none'}, and negative is {negative or 'none'}."
+
+
+def _of_model(doc: Document, model: Model) -> Iterator[str]:
+    yield from () if model.learner else _alarms(model)
+    if model.unpredicted:
+        yield f"No prediction for {people(doc, model.unpredicted)}: they are in no rate."
+    if model.unlabelled and doc.data.label:
+        yield (
+            f"{legible(doc.data.label.column)} is unknown for {people(doc, model.unlabelled)}: they count in "
             "selection rates and impact ratios, but in no rate that needs the true outcome."
         )
-    for attribute in model["attributes"]:
-        name, groups = attribute["name"], attribute["groups"]
-        if attribute["unknown"]:
-            yield f"{name} is unknown for {_people(attribute['unknown'])}: they are in none of its groups."
-        if aside := [f"{group['name']} ({group['n']:,})" for group in groups if group["set_aside"]]:
-            least = doc["settings"]["min_group_size"]
-            yield f"Set aside from the gaps by {name}, with fewer than {_people(least)}: {listed(aside, 30)}."
-        if attribute["merged"]:
+    for attribute in model.attributes:
+        name, groups = legible(attribute.name), attribute.groups
+        if attribute.unknown:
+            yield f"{name} is unknown for {people(doc, attribute.unknown)}: they are in none of its groups."
+        if aside := [f"{legible(group.name)} ({group.persons:,})" for group in groups if group.set_aside]:
+            yield f"Set aside as too small, by {name}: {listed(aside, 30)}. They can fail, but no pass covers them."
+        if attribute.merged:
             merged = (
-                f"{group} ({', '.join(f'“{s}”' for s in seen[:8])})" for group, seen in attribute["merged"].items()
+                f"{legible(group)} ({', '.join(f'“{legible(one)}”' for one in seen[:8])})"
+                for group, seen in attribute.merged.items()
             )
             yield f"Spellings of {name} read as one group: {listed(merged, 30)}."
-        if len(groups) > _MANY_NUMBERS and all(group["name"].isdigit() for group in groups):
-            low, high = (groups[len(groups) * third // 3]["name"] for third in (1, 2))
+        if len(groups) > _MANY_NUMBERS and all(group.name.isdigit() for group in groups):
+            low, high = (groups[len(groups) * third // 3].name for third in (1, 2))
             yield (
                 f"Each of the {len(groups):,} numbers in {name} is a group. If it is a continuous number, cut it "
                 f"into bands, as in --sensitive {name}:{low},{high}."
             )
 
 
-def _people(n: int) -> str:
-    return counted(n, "person", "people")
+def for_readers(texts: Iterable[str]) -> list[str]:
+    """The texts without their sentences that name a flag."""
+    kept = (" ".join(one for one in _sentences(text) if not _FLAG.search(one)) for text in texts)
+    return [text for text in kept if text]
+
+
+def for_analysts(texts: Iterable[str]) -> list[str]:
+    """The texts that name a flag, whole."""
+    return [text for text in dict.fromkeys(worded(text, True) for text in texts) if _FLAG.search(text)]
+
+
+def _sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.?]) (?=[A-Z-])", worded(text, True))

@@ -1,165 +1,187 @@
-"""What the first screen says: one headline for each model, and its findings with the strongest first."""
+"""A model's headline and its findings, the worst first. One disparity is one finding, however many checks show it."""
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from fairaudit.report.sentences import Part, evidence_sentence, group_name, level, statement, tolerance
-from fairaudit.wording import counted, listed, pct, points, ratio
-
-_ORDER = ("fail", "inconclusive", "undefined", "pass")
-
-
-@dataclass(frozen=True)
-class Finding:
-    verdict: str
-    attribute: str
-    metrics: tuple[str, ...]
-    topic: str
-    text: str
+from fairaudit.core.verdicts import VERDICTS, Verdict, worst
+from fairaudit.metrics import IMPACT, METRICS
+from fairaudit.report.gate import added_checks, standings
+from fairaudit.report.schema import Attribute, Document, Finding, Model, Summary
+from fairaudit.report.sentences import Quote, group_names, the_group
+from fairaudit.report.statements import cleared, nothing_to_compare, passed, quoted, reasons
+from fairaudit.wording import legible, listed
 
 
-def featured(doc: Part) -> list[Part]:
-    """The models that a report shows in full: the user's own, and a study's picks."""
-    if not doc["study"]:
-        return list(doc["models"])
-    studied = {model["name"]: model for model in doc["models"] if model["learner"]}
-    return [model for model in doc["models"] if not model["learner"]] + [studied[n] for n in doc["study"]["featured"]]
+@dataclass
+class _Case:
+    """The checks that make one finding, with the one that it leads with first."""
+
+    verdict: Verdict
+    attribute: Attribute
+    quotes: dict[str, Quote | None]
+    repeated_by: list[str] = field(default_factory=list)
+
+    @property
+    def lead(self) -> Quote | None:
+        return next(iter(self.quotes.values()))
+
+    @property
+    def groups(self) -> set[str]:
+        return {name for quote in self.quotes.values() if quote for name in quote.pair}
 
 
-def verdicts(attribute: Part) -> dict[str, str]:
-    """Each check on an attribute: the metrics, and "impact" once the favourable outcome is known."""
-    checks = attribute["gaps"] | ({"impact": attribute["impact"]} if attribute["impact"] else {})
-    return {key: check["verdict"] for key, check in checks.items()}
+def summarize(doc: Document, model: Model) -> Summary:
+    found = list(standings(doc, model))
+    keys: dict[tuple[str, Verdict], list[str]] = defaultdict(list)
+    for one in found:
+        keys[one.attribute, one.verdict].append(one.check)
+    cases = [
+        case
+        for attribute in model.attributes
+        for verdict in VERDICTS
+        for case in _cases(doc, model, attribute, verdict, keys[attribute.name, verdict])
+    ]
+    cases.sort(key=lambda case: (VERDICTS.index(case.verdict), bool(case.attribute.parts), _weakness(case.lead)))
+    cases = list(_without_repeats(cases))
+    verdict = worst(one.verdict for one in found)
+    findings = list(
+        {
+            (one.text, one.verdict, one.metrics, one.topic): one
+            for one in (_finding(doc, model, case) for case in cases)
+        }.values()
+    )
+    return Summary(model.name, verdict, _headline(doc, model, verdict, cases), findings)
 
 
-def headline(model: Part) -> dict[str, str]:
-    """The worst verdict that a model got, and one sentence on all of them."""
-    found = {attribute["name"]: list(verdicts(attribute).values()) for attribute in model["attributes"]}
-    every = [verdict for some in found.values() for verdict in some]
-    worst = min(every, key=_ORDER.index)
-    checks = counted(len(every), "fairness check")
-    where = listed(name for name, some in found.items() if worst in some)
-    if worst == "fail":
-        text = f"fails {every.count('fail')} of {checks}, by {where}."
-    elif worst == "pass":
-        text = f"passes {'all ' if len(every) > 1 else 'its '}{checks}, by {where}."
+def _weakness(quote: Quote | None) -> tuple[bool, float]:
+    """A sort key: what is established comes first, by the strength of its evidence."""
+    if quote is None or not quote.evidence.established:
+        return True, 0.0
+    apart = quote.evidence.values[0] - quote.evidence.values[1]
+    # Impact repeats the selection rate's evidence at its own level, and stands just after it.
+    return False, round((apart - quote.evidence.low) / apart, 9) * (1.001 if quote.check == IMPACT else 1)
+
+
+def _cases(doc: Document, model: Model, attribute: Attribute, verdict: Verdict, keys: list[str]) -> list[_Case]:
+    """Failures that share a group are one case. An analysis's own check is a case by itself."""
+    own = attribute.checks
+    quotes = {key: quoted(doc, model, attribute, key) for key in keys if key in own}
+
+    def order(key: str) -> tuple[tuple[bool, float], bool, bool]:
+        missing = any(doubt.kind.startswith("unknown") for doubt in own[key].doubts)
+        return _weakness(quotes[key]), not missing, quotes[key] is None
+
+    cases: list[_Case] = []
+    for key in sorted(quotes, key=order):
+        pair = set(quote.pair) if (quote := quotes[key]) else set()
+        same = next((case for case in cases if verdict != "fail" or not pair or pair & case.groups), None)
+        if same is None:
+            cases.append(same := _Case(verdict, attribute, {}))
+        same.quotes[key] = quote
+    return cases + [_Case(verdict, attribute, {key: None}) for key in keys if key not in own]
+
+
+def _without_repeats(cases: list[_Case]) -> Iterator[_Case]:
+    """An intersection's failure is no new finding where its groups are parts of those that a failure already names."""
+    failures: list[_Case] = []
+    for case in cases:
+        sides = [dict(zip(case.attribute.parts, name.split(" × "), strict=False)) for name in case.groups]
+        for earlier in failures if case.verdict == "fail" else ():
+            parts = {side.get(earlier.attribute.name) for side in sides}
+            if len(parts) > 1 and parts & earlier.groups and case.quotes.keys() & earlier.quotes.keys():
+                earlier.repeated_by.append(case.attribute.name)
+                break
+        else:
+            failures += [case] * (case.verdict == "fail")
+            yield case
+
+
+def _finding(doc: Document, model: Model, case: _Case) -> Finding:
+    attribute, keys = case.attribute, list(case.quotes)
+    details: list[str] = []
+    if keys[0] not in attribute.checks:
+        added = [one for one in added_checks(doc, model, keys[0]) if one["attribute"] in ("", attribute.name)]
+        texts = [one["text"] for one in added if one["verdict"] == case.verdict and one["text"]]
+        text = next(iter(texts), f"The verdict on “{keys[0]}” is: {case.verdict}.")
+    elif case.verdict == "pass":
+        text = passed(doc, attribute, keys)
     else:
-        unsettled = len(every) - every.count("pass")
-        differing = listed(one["name"] for one in model["attributes"] if not one["parts"] and _established(one))
-        state = (
-            f"differs by {differing}, and is not shown to be fair" if differing else "is not shown to be fair or unfair"
+        text, details = _told(doc, model, case)
+    metrics = tuple(sorted(keys, key=doc.settings.checks.index))
+    names = listed((doc.check_name(key).lower() for key in metrics), 8)
+    topic = f"By {legible(attribute.name)}: {'every check' if len(keys) == len(doc.settings.checks) > 2 else names}"
+    more, again = tuple(dict.fromkeys(details)), tuple(dict.fromkeys(case.repeated_by))
+    return Finding(case.verdict, attribute.name, metrics, topic, " ".join([text, *more]), keys[0], text, more, again)
+
+
+def _told(doc: Document, model: Model, case: _Case) -> tuple[str, list[str]]:
+    """What the leading check shows, and then what the others add. Two checks that share a rate are quoted once."""
+    attribute, keys, lead = case.attribute, list(case.quotes), case.lead
+    distinct: dict[object, Quote] = {}
+    for quote in filter(None, case.quotes.values()):
+        distinct.setdefault((quote.check == IMPACT, quote.reading, quote.pair, quote.scope, quote.limit(doc)), quote)
+    others = [quote for quote in distinct.values() if quote is not lead]
+    sentences = [lead.sentence(doc)] if lead else []
+    impact = case.quotes.get(IMPACT)
+    if lead and impact and lead.check == "sp" and (set(lead.pair), lead.scope) == (set(impact.pair), impact.scope):
+        start = "That is" if lead.reading == impact.reading else f"The shares who {impact.reading.counts} give"
+        first = sentences[0] if case.verdict == "fail" else f"{lead.rates()}: {lead.measure(doc)}."
+        sentences = [first, f"{start} {impact.measure(doc)}{impact.judgement(doc)}"]
+        others.remove(impact)
+    # Beside the leading check's figures stand only the doubts about its own rates.
+    why = reasons(doc, model, attribute, keys[:1] if lead else keys)
+    sentences += why[:2] or ([] if lead else [nothing_to_compare(attribute, keys[0])])
+    why += reasons(doc, model, attribute, keys[1:]) if lead else []
+    details = [*(quote.sentence(doc) for quote in others), *(text for text in why if text not in sentences)]
+    return " ".join([*sentences, *filter(None, [_others(case)])]), details
+
+
+def _others(case: _Case) -> str:
+    """The other groups that fail too, or those that are cleared."""
+    attribute, lead, keys = case.attribute, case.lead, list(case.quotes)
+    if any(key in attribute.rulings for key in keys):
+        return ""
+    if case.verdict != "fail":
+        return cleared(attribute, keys)
+    against = attribute.impact.highest if attribute.impact and keys[0] == IMPACT else attribute.reference
+    if lead is None or against not in lead.pair:
+        return ""
+    also = [one for one in attribute.groups if one.verdicts.get(keys[0]) == "fail" and one.name not in lead.pair]
+    names = group_names(attribute, [one.name for one in sorted(also, key=lambda one: -one.n)])
+    return f"Also too far from {the_group(attribute, str(against))}: {names}." if also else ""
+
+
+def _headline(doc: Document, model: Model, verdict: Verdict, cases: list[_Case]) -> str:
+    """Who is treated worse, where that is shown. A single set of the user's decisions needs no name."""
+    alone = len(doc.featured) == 1 and not model.learner
+    subject, s, be = ("The decisions", "", "are") if alone else (legible(model.name), "s", "is")
+    own = [case for case in cases if case.verdict == verdict]
+    names = [case.attribute.name for case in own if not case.attribute.parts] or [case.attribute.name for case in own]
+    where = listed(map(legible, dict.fromkeys(names)), 4)
+    if verdict == "pass":
+        named = set(doc.settings.checks) != {key for key in model.attributes[0].checks if key in (*METRICS, IMPACT)}
+        checks = listed((doc.check_name(key).lower() for key in doc.settings.checks), 3)
+        return (
+            f"{subject} pass{s and 'es'} {f'on {checks} ' if named else ''}by {where}: no group is beyond the limits."
         )
-        text = f"{state}: the data cannot settle {unsettled} of {checks}."
-    constant = " It gives everyone the same decision, so it is a constant classifier." if model["constant"] else ""
-    return {"verdict": worst, "text": f"{model['name']} {text}{constant}"}
+    lead = own[0].lead if own else None
+    if verdict == "fail":
+        return f"{subject} fail{s} by {where}{_who(lead, 'is treated worse than', 'are treated differently')}."
+    if model.constant:
+        return f"{subject} {be} not shown to be fair: everyone gets the same decision, as from a constant classifier."
+    if lead and not _weakness(lead)[0]:
+        who = _who(lead, "fares worse than", "differ beyond chance")
+        return f"{subject} differ{s} by {legible(lead.attribute.name)}, and {be} not shown to be fair{who}."
+    return f"{subject} {be} not shown to be fair or unfair{where and f' by {where}'}."
 
 
-def findings(doc: Part, model: Part) -> list[Finding]:
-    """Failures by the strength of their evidence, then what is unsettled, then what passes.
-
-    An intersection's failures come after those of single attributes, which they mostly repeat.
-    """
-    failures = [found for attribute in model["attributes"] for found in _failures(doc, model, attribute)]
-    attributes = sorted(model["attributes"], key=lambda one: (bool(one["parts"]), not _established(one)))
-    rest = [found for attribute in attributes for found in _others(doc, model, attribute)]
-    failures.sort(key=lambda ranked: ranked[0])
-    return [found for _, found in failures] + sorted(rest, key=lambda found: _ORDER.index(found.verdict))
-
-
-def _failures(doc: Part, model: Part, attribute: Part) -> Iterator[tuple[tuple[bool, float, float], Finding]]:
-    same_evidence = defaultdict(list)
-    for key, gap in attribute["gaps"].items():
-        if gap["verdict"] == "fail":
-            same_evidence[gap["evidence"]["rate"], *gap["evidence"]["pair"]].append(key)
-    crossed = bool(attribute["parts"])
-    for keys in same_evidence.values():
-        evidence = attribute["gaps"][keys[0]]["evidence"]
-        text = evidence_sentence(doc, model, attribute, evidence)
-        yield (crossed, evidence["p_value"], -evidence["low"]), _finding(doc, "fail", attribute, keys, text)
-    if attribute["impact"] and attribute["impact"]["verdict"] == "fail":
-        yield (crossed, 1.0, 0.0), _finding(doc, "fail", attribute, ["impact"], _impact(doc, model, attribute))
-
-
-def _impact(doc: Part, model: Part, attribute: Part) -> str:
-    groups = {group["name"]: group for group in attribute["groups"] if group["impact_ratio"] is not None}
-    worst = min(groups.values(), key=lambda group: group["impact"]["high"])
-    best, found = groups[attribute["impact"]["highest"]], worst["impact"]
-    outcome = statement(doc, model, "prediction", doc["settings"]["favorable"])
-    return (
-        f"{pct(found['rate'])} of the {group_name(attribute, worst['name'])} group {outcome}, the favourable "
-        f"outcome, against {pct(best['impact']['rate'])} of the {group_name(attribute, best['name'])} group: a ratio "
-        f"of {ratio(worst['impact_ratio'])} ({level(doc)} interval {ratio(found['low'])} to {ratio(found['high'])})."
-    )
-
-
-def _others(doc: Part, model: Part, attribute: Part) -> Iterator[Finding]:
-    keys = defaultdict(list)
-    for key, verdict in verdicts(attribute).items():
-        keys[verdict].append(key)
-    gaps = {verdict: [attribute["gaps"][key] for key in keys[verdict] if key != "impact"] for verdict in _ORDER}
-    if keys["inconclusive"]:
-        text = _unsettled(doc, model, attribute, gaps["inconclusive"], "impact" in keys["inconclusive"])
-        yield _finding(doc, "inconclusive", attribute, keys["inconclusive"], text)
-    if keys["undefined"]:
-        text = "There are not two groups to compare."
-        if sum(not group["set_aside"] for group in attribute["groups"]) > 1:
-            empty = _names(attribute, gaps["undefined"], "undefined")
-            text = f"A rate is 0 out of 0 for {empty}." if empty else "Nobody got the favourable outcome."
-        yield _finding(doc, "undefined", attribute, keys["undefined"], text)
-    if keys["pass"]:
-        text = "Every group's impact ratio is at least four-fifths."
-        if gaps["pass"]:
-            most = points(max(gap["high"] for gap in gaps["pass"]))
-            text = f"With {level(doc)} confidence no gap is above {most} points, within the tolerance."
-        yield _finding(doc, "pass", attribute, keys["pass"], text)
-
-
-def _established(attribute: Part) -> Part | None:
-    """The best evidence that two groups differ at all, among the gaps that may or may not be within tolerance."""
-    found = [gap["evidence"] for gap in attribute["gaps"].values() if gap["verdict"] == "inconclusive"]
-    return max((evidence for evidence in found if evidence["low"] > 0), key=lambda one: one["low"], default=None)
-
-
-def _unsettled(doc: Part, model: Part, attribute: Part, gaps: list[Part], impact: bool) -> str:
-    """A difference that is established comes first: only its size is in doubt."""
-    parts = []
-    if evidence := _established(attribute):
-        parts.append(evidence_sentence(doc, model, attribute, evidence))
-        parts.append("That is more than chance, but the data cannot settle whether it exceeds the tolerance.")
-    elif gaps:
-        widest = max(gaps, key=lambda gap: gap["high"])
-        parts.append(
-            f"The gap in {doc['rates'][widest['rate']]['name'].lower()} is {points(widest['value'])} points, but could "
-            f"be anything from {points(widest['low'])} to {points(widest['high'])}, "
-            f"and the tolerance is {tolerance(doc)}."
-        )
-    if impact:
-        below = [g for g in attribute["groups"] if g["impact"] and g["impact"]["below_four_fifths"]]
-        below.sort(key=lambda group: (group["impact"]["high"], group["impact_ratio"]))
-        named = listed((f"{group_name(attribute, g['name'])} ({ratio(g['impact_ratio'])})" for g in below), 3)
-        parts.append(
-            f"The impact ratio is below four-fifths for {named}, though its interval reaches above that."
-            if below
-            else "No impact ratio is below four-fifths, though chance could be hiding one."
-        )
-    if small := _names(attribute, gaps, "too_small"):
-        parts.append(f"Too few people to tell in {small}.")
-    if empty := _names(attribute, gaps, "undefined"):
-        parts.append(f"A rate is 0 out of 0 for {empty}, so there can be no pass.")
-    return " ".join(parts)
-
-
-def _names(attribute: Part, gaps: list[Part], field: str) -> str:
-    return listed(
-        (group_name(attribute, name) for name in dict.fromkeys(n for gap in gaps for n in gap[field])),
-        3 if attribute["parts"] else 5,
-    )
-
-
-def _finding(doc: Part, verdict: str, attribute: Part, keys: list[str], text: str) -> Finding:
-    names = [doc["metrics"][key]["name"].lower() if key != "impact" else "the four-fifths rule" for key in keys]
-    topic = listed(names, 8)
-    if len(keys) > 2 and len(keys) == len(verdicts(attribute)):
-        topic = f"all {len(keys)} checks"
-    return Finding(verdict, attribute["name"], tuple(keys), f"By {attribute['name']}: {topic}", text)
+def _who(quote: Quote | None, worse: str, differently: str) -> str:
+    if quote is None:
+        return ""
+    first, second = quote.groups
+    scope = f", {legible(quote.scope[0].lower() + quote.scope[1:], 120)}" if quote.scope else ""
+    if quote.worse is None:
+        return f": {first} and {second} {differently}{scope}"
+    first, second = (first, second) if quote.worse == quote.pair[0] else (second, first)
+    return f": {first} {worse} {second}{scope}"

@@ -8,12 +8,20 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from fairaudit import wording
+from fairaudit.core.verdicts import Verdict, worst
+from fairaudit.errors import InputError, opt
 from fairaudit.extensions import PLUGIN_FAULTS, Analysis, Failure, registry
-from fairaudit.report import findings, sentences, study
+from fairaudit.metrics import IMPACT
+from fairaudit.report import caveats, grid, opening, sentences, study
 from fairaudit.report.charts import chart
+from fairaudit.report.schema import Attribute, Document, Group
+from fairaudit.report.stored import as_plain
 
-#: The most groups that one table shows. The JSON document always has them all.
+#: The most groups that one table shows, and the most models that are shown in full. The JSON has them all.
 MOST_ROWS = 250
+MOST_MODELS = 24
+
+_FILTERS = ("pct", "points", "fine_pct", "fine_points", "number", "exact", "ratio", "p_value", "counted", "listed")
 
 
 @cache
@@ -24,66 +32,95 @@ def environment() -> Environment:
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        finalize=_printable,
     )
-    for name in ("pct", "points", "number", "exact", "ratio", "p_value", "counted", "listed", "figure", "group_name"):
-        env.filters[name] = getattr(wording, name)
-    env.globals.update(chart=chart, say=sentences, tell=study, featured=findings.featured, shown_groups=shown_groups)
+    env.filters |= {name: getattr(wording, name) for name in (*_FILTERS, "legible", "figure", "group_name")}
+    env.filters |= {"for_readers": caveats.for_readers, "for_analysts": caveats.for_analysts}
+    env.globals.update(chart=chart, say=sentences, tell=study, grid=grid, first=opening)
+    env.globals.update(shown_groups=shown_groups, own_verdict=own_verdict)
     return env
 
 
-def render_html(doc: Mapping[str, Any]) -> tuple[str, list[Failure]]:
+def _printable(value: Any) -> Any:
+    """No name can reverse the text around it, or fill the page. Line breaks stay, for plans and models."""
+    if type(value) is not str or (len(value) <= 200 and value.isprintable()):
+        return value
+    return "\n".join(wording.legible(line, 1500) for line in value.split("\n"))
+
+
+def render_html(doc: Document) -> tuple[str, list[Failure]]:
     """The page, and the plugins whose sections could not be rendered. The page names those too."""
     analyses, failures = _analyses(doc)
     sections = []
-    for name, part in doc["sections"].items():
+    for name, part in doc.sections.items():
         section = registry().sections.get(name)
         if section is None:
             failures.append(Failure(name, "not installed", "has a section in this audit that only the JSON shows."))
             continue
         try:
-            body = environment().from_string(section.template).render(data=part["data"], doc=doc)
+            body = environment().from_string(section.template).render(data=part.data, doc=as_plain(doc))
         except PLUGIN_FAULTS as error:
             failures.append(registry().blame("section", name, "in rendering", error))
         else:
-            sections.append({"name": name, "title": part["title"], "body": Markup(body)})
-    missing = [str(failure) for failure in dict.fromkeys([*(Failure(**f) for f in doc["plugin_failures"]), *failures])]
-    page = (
-        environment()
-        .get_template("report.html.j2")
-        .render(doc=doc, analyses=analyses, sections=sections, missing=missing)
-    )
-    return page, failures
+            sections.append({"name": name, "title": part.title, "body": Markup(body)})
+    missing = [str(failure) for failure in dict.fromkeys([*doc.plugin_failures, *failures])]
+    parts = {"analyses": analyses, "sections": sections, "missing": missing, "most_models": MOST_MODELS}
+    return environment().get_template("report.html.j2").render(
+        doc=doc, opening=opening.opening_of(doc), **parts
+    ), failures
 
 
-def _analyses(doc: Mapping[str, Any]) -> tuple[list[dict[str, Any]], list[Failure]]:
-    """Each analysis's section. One whose template is not installed, or fails, still shows its findings and tables."""
-    sections, failures = [], []
-    for name, data in doc["analyses"].items():
-        plain = Analysis(name, data["title"], run="")
-        analysis = registry().analyses.get(name, plain)
-        try:
-            body = render_analysis(analysis, data, doc)
-        except PLUGIN_FAULTS as error:
-            if analysis is plain or registry().built_in(name):
-                raise
-            failures.append(registry().blame("analysis", name, "in rendering", error))
-            body = render_analysis(plain, data, doc)
-        anchor = name if registry().built_in(name) else f"analysis-{name}"
-        sections.append({"id": anchor, "data": data, "leads": analysis.leads, "body": body})
-    return sections, failures
+def render_summary(doc: Document) -> str:
+    """What Local Law 144 has an employer publish: the rule's tables, the data's source and the dates."""
+    if "ll144" not in doc.analyses:
+        raise InputError(f"{opt('summary')} needs an audit with {opt('standard', 'll144')}.")
+    return environment().get_template("summary.html.j2").render(doc=doc, data=doc.analyses["ll144"])
 
 
-def render_analysis(analysis: Analysis, data: Mapping[str, Any], doc: Mapping[str, Any]) -> Markup:
+def render_alone(doc: Document, name: str) -> str:
+    """One analysis's section as a page of its own."""
+    section, _ = _analysis(doc, name)
+    return environment().get_template("section.html.j2").render(doc=doc, part=section)
+
+
+def _analyses(doc: Document) -> tuple[list[dict[str, Any]], list[Failure]]:
+    found = [_analysis(doc, name) for name in doc.analyses]
+    return [section for section, _ in found], [failure for _, failure in found if failure]
+
+
+def _analysis(doc: Document, name: str) -> tuple[dict[str, Any], Failure | None]:
+    """A section. One whose template is not installed, or fails, still shows its findings and tables."""
+    data, failure = doc.analyses[name], None
+    plain = Analysis(name, data["title"], run="")
+    analysis = registry().analyses.get(name, plain)
+    try:
+        body = render_analysis(analysis, data, doc)
+    except PLUGIN_FAULTS as error:
+        if analysis is plain or registry().built_in(name):
+            raise
+        failure, body = registry().blame("analysis", name, "in rendering", error), render_analysis(plain, data, doc)
+    anchor = name if registry().built_in(name) else f"analysis-{name}"
+    return {"id": anchor, "data": data, "leads": analysis.leads, "body": body}, failure
+
+
+def render_analysis(analysis: Analysis, data: Mapping[str, Any], doc: Document) -> Markup:
     def draw(name: str, *arguments: Any, **options: Any) -> Markup:
         return chart(analysis.charts.get(name, name), *arguments, **options)
 
     return Markup(environment().from_string(analysis.template).render(data=data, doc=doc, chart=draw))
 
 
-def shown_groups(attribute: Mapping[str, Any]) -> list[Mapping[str, Any]]:
-    """An attribute's groups, or if there are very many, those that a gap names and then the largest."""
-    groups = attribute["groups"]
-    gaps = attribute["gaps"].values()
-    named = {name for gap in gaps for part in (gap, gap["evidence"]) if part for name in part["pair"] or ()}
-    kept = sorted(range(len(groups)), key=lambda i: (groups[i]["name"] not in named, -groups[i]["n"]))[:MOST_ROWS]
-    return [groups[i] for i in sorted(kept)]
+def shown_groups(attribute: Attribute) -> list[Group]:
+    """An attribute's groups, the largest first. Of very many, those that a verdict rests on are kept."""
+    named = {name for check in attribute.checks.values() if check.evidence for name in check.evidence.pair}
+    kept = sorted(
+        attribute.groups, key=lambda one: (one.name not in named, "fail" not in one.verdicts.values(), -one.n)
+    )
+    return sorted(kept[:MOST_ROWS], key=lambda group: (group.name != attribute.reference, -group.n))
+
+
+def own_verdict(doc: Document, attribute: Attribute, group: Group) -> tuple[Verdict | None, list[str]]:
+    """A group's worst verdict against the reference in the gaps that count, and the gaps that have it."""
+    found = {key: one for key, one in group.verdicts.items() if one and key != IMPACT and key in doc.settings.checks}
+    verdict = worst(found.values()) if found else None
+    return verdict, [key for key, one in found.items() if one == verdict]

@@ -1,10 +1,12 @@
 """What a study found, in sentences, and which of its models each chart follows."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
-from fairaudit.report.sentences import Part
 from fairaudit.wording import counted, exact, listed, number, pct, points
+
+Part = Mapping[str, Any]
 
 #: A gap out of fold this many times epsilon is worth a warning.
 _OVERSHOOT = 1.5

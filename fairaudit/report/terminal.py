@@ -1,54 +1,92 @@
-"""The short summary that the command prints."""
+"""The short summary that the command prints. It fits 80 columns."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable
 
 from rich import box
 from rich.console import Group, RenderableType
+from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from fairaudit.report.findings import featured
-from fairaudit.wording import pct, points
+from fairaudit.core.verdicts import VERDICTS
+from fairaudit.report.caveats import cautions, for_readers
+from fairaudit.report.grid import cell, checks_of
+from fairaudit.report.opening import further_findings, opening_of
+from fairaudit.report.schema import Document, Model
+from fairaudit.report.sentences import kind_of
+from fairaudit.wording import counted, legible, pct
 
 _STYLES = {"fail": "bold red", "pass": "green", "inconclusive": "yellow", "undefined": "dim"}
+_MARKS = {"inconclusive": "?", "undefined": "-"}
 _MOST_MODELS = 6
+_MOST_COLUMNS = 3
 
 
 def inert(text: str, style: str = "") -> Text:
     """Users' text, with no markup and with control characters spelt out, so that it cannot drive a terminal."""
-    return Text("".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in text), style)
+    return Text(legible(text, 2000), style)
 
 
-def summary(doc: Mapping[str, Any]) -> RenderableType:
+def summary(doc: Document, advice: Iterable[str] = ()) -> RenderableType:
+    """The headlines, the worst first, with the grid and findings of the first. ``advice`` follows the notes."""
     parts: list[RenderableType] = []
-    pairs = list(zip(featured(doc), doc["summary"], strict=True))
-    for model, said in pairs[:_MOST_MODELS]:
-        accuracy = "" if model["accuracy"] is None else f" Accuracy {pct(model['accuracy'])}."
-        parts.append(inert(said["text"] + accuracy, "bold"))
-        if not model["learner"] or len(pairs) == 1:
+    opening = opening_of(doc)
+    pairs = sorted(
+        zip(doc.featured, doc.summary, strict=True),
+        key=lambda pair: (
+            not opening or pair[0] is not opening.model,
+            bool(pair[0].learner),
+            VERDICTS.index(pair[1].verdict),
+        ),
+    )
+    for place, (model, said) in enumerate(pairs[:_MOST_MODELS]):
+        accuracy = "" if model.accuracy is None else f" Accuracy {pct(model.accuracy)}."
+        parts.append(inert(said.text + accuracy, "bold"))
+        if place == 0 and (opening or len(pairs) == 1):
             parts.append(_grid(doc, model))
-            shown = [found for found in said["findings"] if found["verdict"] == "fail"][:3]
-            if not shown and len(pairs) == 1 and said["verdict"] != "pass":
-                shown = said["findings"][:1]
-            parts += [inert(f"• {found['text']}") for found in shown]
+            parts += [_point(found.gist) for found in said.findings[:3] if found.verdict == said.verdict]
+        elif not model.learner and said.verdict != "pass":
+            parts += [_point(found.gist) for found in said.findings[:1]]
     if len(pairs) > _MOST_MODELS:
-        parts.append(inert(f"The report has {len(pairs) - _MOST_MODELS} more models."))
-    for part in (doc["study"] or {}, *doc["analyses"].values()):
-        parts += [inert(f"• {text}") for text in part.get("findings", ())[:5]]
-    return Group(*parts, *(inert(f"Note: {text}") for text in doc["caveats"][:10]))
+        parts.append(
+            inert(f"The report has {counted(len(pairs) - _MOST_MODELS, *(f'more {noun}' for noun in kind_of(doc)))}.")
+        )
+    parts += [_point(text) for text in doc.analyses.get("ll144", {}).get("findings", ())[:5]]
+    parts += [_point(item.text) for items in further_findings(doc).values() for item in items[:5]]
+    if opening:
+        parts.append(inert(f"Next: {opening.next}"))
+    notes = list(dict.fromkeys(for_readers([*cautions(doc), *doc.caveats])))
+    advised = list(advice)
+    notes = [*advised, *(note for note in notes if not any(text.startswith(note) for text in advised))]
+    return Group(*parts, *(inert(f"Note: {text}") for text in notes[:10]))
 
 
-def _grid(doc: Mapping[str, Any], model: Mapping[str, Any]) -> Table:
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    for title in ("Gap, points", *(attribute["name"] for attribute in model["attributes"])):
+def _point(text: str) -> Table:
+    hanging = Table.grid(padding=(0, 1))
+    hanging.add_column()
+    hanging.add_column(overflow="fold")
+    hanging.add_row("•", inert(text))
+    return hanging
+
+
+def _grid(doc: Document, model: Model) -> RenderableType:
+    """Checks run down and attributes across. With many attributes they change places, and the cells are shorter."""
+    keys, names = checks_of(doc, model), [legible(attribute.name, 40) for attribute in model.attributes]
+    cells = [[cell(doc, model, attribute, key) for attribute in model.attributes] for key in keys]
+    labels = [key if key in doc.settings.checks else f"({key})" for key in keys]
+    table, wide = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False), len(names) > _MOST_COLUMNS
+    for title in ("", *(labels if wide else names)):
         table.add_column(inert(title), overflow="fold")
-    for key in doc["metrics"]:
-        gaps = [attribute["gaps"][key] for attribute in model["attributes"]]
-        values = ["" if gap["value"] is None else points(gap["value"]) for gap in gaps]
-        cells = (inert(f"{v:>5} {g['verdict']}", _STYLES[g["verdict"]]) for v, g in zip(values, gaps, strict=True))
-        table.add_row(inert(key), *cells)
-    if doc["settings"]["favorable"]:
-        found = [attribute["impact"]["verdict"] for attribute in model["attributes"]]
-        table.add_row("impact", *(inert(f"{'':>5} {verdict}", _STYLES[verdict]) for verdict in found))
-    return table
+    for label, row in zip(names, zip(*cells, strict=True), strict=True) if wide else zip(labels, cells, strict=True):
+        shown = (
+            (
+                _MARKS.get(one.verdict, one.verdict)
+                if wide
+                else f"{one.verdict} {one.figure.replace(' points', ' pt')}",
+                one.verdict,
+            )
+            for one in row
+        )
+        table.add_row(inert(label), *(inert(text.strip(), _STYLES[verdict]) for text, verdict in shown))
+    key = ["? is inconclusive, and - undefined."] * wide + ["A check in brackets does not count."] * (labels != keys)
+    return Padding(Group(table, *([inert(" ".join(key), "dim")] if key else [])), (1, 0), expand=False)

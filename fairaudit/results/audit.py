@@ -1,21 +1,29 @@
 """The result of an audit, and the one step from interpreted decisions to it."""
 
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from msgspec.structs import replace
 
 from fairaudit.analyses import Inputs, Result
 from fairaudit.analyses.running import analyze
 from fairaudit.core.people import Decisions, People
 from fairaudit.core.provenance import Provenance
-from fairaudit.core.results import ModelAudit, audit_decisions, crossed_in_pairs
+from fairaudit.core.results import ModelAudit, audit_decisions, crossed_in_pairs, measurable
 from fairaudit.core.roster import check_settings
-from fairaudit.extensions import Failure
+from fairaudit.errors import worded
+from fairaudit.extensions import Failure, gated_by
 from fairaudit.report.document import build_document
+from fairaudit.report.records import model_record
+from fairaudit.report.schema import Document, Model
+from fairaudit.report.stored import as_plain, sealed
+from fairaudit.results.forms import framed, write_forms
 from fairaudit.results.report import Report
 from fairaudit.spec import Spec
+from fairaudit.spec.output import Output
 from fairaudit.spec.settings import Settings
 
 
@@ -42,17 +50,60 @@ class Audit(Report):
         self.failures: tuple[Any, ...] = tuple(failures)
         self._failed_analyses = failures
         self._people, self._provenance, self._study = people, provenance, study
+        for name, result in analyses.items():
+            result.displayed_by(partial(self._section, name))
 
     @cached_property
-    def _models(self) -> list[dict[str, Any]]:
-        return [model.to_dict() for model in self.models]
+    def _models(self) -> list[Model]:
+        rates = measurable(self.settings, self._people.label is not None)[1]
+        return [model_record(model, self._people.words, rates, self.settings, self.analyses) for model in self.models]
 
     @cached_property
-    def document(self) -> dict[str, Any]:
-        analyses = {name: analysis.to_dict() for name, analysis in self.analyses.items()}
-        return build_document(
-            self._models, self._people, self.settings, self._provenance, analyses, self._failed_analyses, self._study
+    def document(self) -> Document:
+        parts = self._provenance, self.analyses, self._failed_analyses, self._study
+        return build_document(self._models, self._people, self.settings, *parts)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Return the versioned document, in plain values, with None for what is undefined. It withholds nothing."""
+        return sealed(as_plain(self.document))
+
+    def write(self, output: Output, inputs: Iterable[Path] = ()) -> list[Path]:
+        """Write the files that a command was asked for, all or none, and never over ``inputs``. Return their paths.
+
+        The document then also names the plugins that failed in rendering.
+        """
+        from fairaudit.report.html import render_html
+
+        shown = self._shown(output.show_small)
+        page, failures = render_html(shown)
+        known = self.document.plugin_failures
+        self.__dict__["document"] = replace(self.document, plugin_failures=list(dict.fromkeys([*known, *failures])))
+        texts = [(output.output, page)] + (
+            [(output.json, self.to_json())] if output.json not in (None, Path("-")) else []
         )
+        return write_forms(shown, texts, output.summary, output.xlsx, inputs)
+
+    def terminal(self, output: Output) -> Any:
+        """Return the short summary, for a Rich console."""
+        from fairaudit.report.terminal import summary
+
+        return summary(self._shown(output.show_small), self._advice())
+
+    def _advice(self) -> list[str]:
+        """The notes that name an option, in the caller's own terms."""
+        texts = (*self._provenance.cautions, *self._provenance.notes)
+        return [worded(text) for text in texts if worded(text, True) != worded(text, False)]
+
+    def _section(self, name: str) -> str:
+        from fairaudit.report.html import render_alone
+
+        return framed(render_alone(self._shown(), name), self.analyses[name].title)
+
+
+def prepared(people: People, models: Sequence[Decisions], spec: Spec) -> tuple[People, Sequence[Decisions]]:
+    """Refuse a standard that does not fit these people, and add the attributes that it asks for."""
+    check_settings(people, spec, gated_by(spec))
+    return crossed_in_pairs(people, models) if spec.standard else (people, models)
 
 
 def run_audit(
@@ -63,9 +114,7 @@ def run_audit(
     features: pd.DataFrame | None = None,
     columns: Mapping[str, pd.Series] | None = None,
 ) -> Audit:
-    check_settings(people, spec)
-    if spec.standard:
-        people, models = crossed_in_pairs(people, models)
+    people, models = prepared(people, models, spec)
     audits = [audit_decisions(model, spec) for model in models]
     return Audit(
         audits,

@@ -109,9 +109,6 @@ class Settings(Options):
         super().check()
         self._adopt_metrics()
         keys = [metric.key for metric in self.metrics]
-        for key in self.checks:
-            if key not in (*keys, IMPACT):
-                raise InputError(f"{opt('checks')} names no check {key!r}. {suggest(key, [*keys, IMPACT])}")
         for key in self.tolerance.named:
             if key not in keys:
                 advice = f"Its limit is {opt('min_impact')}." if key == IMPACT else suggest(key, keys)

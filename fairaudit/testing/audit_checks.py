@@ -60,7 +60,7 @@ def analysis_steps(analysis: Analysis, options: Mapping[str, Any]) -> Iterator[S
         if (result := tried.result(inputs)) is None:
             raise NotApplicable("It stays out of such an audit.")
         fruitful.append(situation)
-        document = audit_of(inputs, {analysis.name: result}).to_dict()
+        document = audit_of(inputs, {analysis.name: result}).document
         _sound(render_analysis(analysis, result.to_dict(), document), result.findings)
 
     def where_it_runs(check: Callable[[_Tried, Situation], None]) -> None:

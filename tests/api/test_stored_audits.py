@@ -35,7 +35,7 @@ def test_a_study_of_format_1_keeps_its_models_and_its_charts():
     [
         (lambda text: text[:500], "Cannot read"),
         (lambda text: "[]", "not an audit"),
-        (lambda text: json.dumps(json.loads(text) | {"format": 2}), "Upgrade"),
+        (lambda text: json.dumps(json.loads(text) | {"format": 99}), "Upgrade"),
         (lambda text: json.dumps(json.loads(text) | {"settings": {}}), "is damaged"),
     ],
 )

@@ -36,7 +36,7 @@ def test_compas_gives_the_published_figures(run, shared_data):
 def test_a_run_writes_html_and_json_and_prints_a_summary(run, decisions):
     done = run("report", decisions, *USUAL, "--json", "audit.json")
     assert done.code == 0
-    assert "45.7 fail" in done.out
+    assert "fail 24.0 pt" in done.out
     assert "44.8%" in Path("fairaudit-report.html").read_text(encoding="utf-8")
     assert str(decisions.parent) not in Path("audit.json").read_text(encoding="utf-8")
 
@@ -91,7 +91,7 @@ def test_a_mistake_gets_one_line_and_leaves_the_earlier_report(run, decisions, a
 
 def test_an_unexpected_failure_has_status_three(run, decisions, monkeypatch):
     monkeypatch.delenv("FAIRAUDIT_DEBUG", raising=False)
-    monkeypatch.setattr("fairaudit.pipeline.reporting.render_html", lambda document: 1 / 0)
+    monkeypatch.setattr("fairaudit.report.html.render_html", lambda document: 1 / 0)
     done = run("report", decisions, *USUAL, "--json", "audit.json")
     assert (done.code, "Traceback" in done.err, Path("audit.json").exists()) == (3, False, False)
 

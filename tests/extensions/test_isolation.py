@@ -159,7 +159,7 @@ def test_a_section_is_escaped_and_a_metric_gates(install_plugins, run):
 
 def test_a_plugin_that_prints_leaves_standard_output_to_the_json(install_plugins, run):
     install_plugins(loud="print('hello')\n" + SOUND)
-    assert json.loads(run(*AUDIT[:-1], "-", "--prediction", "hired").out)["format"] == 1
+    assert json.loads(run(*AUDIT[:-1], "-", "--prediction", "hired").out)["format"] == 2
 
 
 @pytest.mark.parametrize(("listed", "learners"), [("", set()), ("lr", {"lr"}), ("cart, ACME_ok", {"cart", "bad"})])

@@ -13,17 +13,18 @@ def summary(rows, labelled=True, **options):
     return result.to_dict()["summary"][0]
 
 
-def test_failures_come_first_and_the_strongest_leads():
+def test_one_disparity_is_one_finding_and_failures_come_first():
     found = summary(rows_of(COMPAS))["findings"]
-    assert [one["metrics"] for one in found] == [["sp"], ["pe", "eodds"], ["eopp"], ["pp", "cuae"]]
-    assert [one["verdict"] for one in found] == ["fail", "fail", "fail", "inconclusive"]
+    assert [one["metrics"] for one in found] == [["sp", "pe", "eopp", "eodds"], ["pp", "cuae"]]
+    assert [one["verdict"] for one in found] == ["fail", "inconclusive"]
+    assert found[0]["text"].count("44.8%") == 1
 
 
 def test_sentences_use_the_datas_own_words():
     rows = selected(women=(30, 200), men=(120, 200))
     hired = rows.decision.map({1: "Offer", 0: "Reject"}).rename("outcome")
     found = fairaudit.audit(None, hired, sensitive_features=rows.group, positive="offer").to_dict()["summary"][0]
-    expected = "60.0% of the “men” group and 15.0% of the “women” group had outcome = Offer: a gap of 45.0 points"
+    expected = "60.0% of the “men” group and 15.0% of the “women” group received an offer: a gap of 45.0 points"
     assert found["findings"][0]["text"].startswith(expected)
 
 
@@ -34,7 +35,7 @@ def test_a_group_that_is_only_a_code_gets_its_columns_name():
 def test_little_data_is_not_called_fair_and_the_small_group_is_named():
     said = summary(selected(many=(500, 1000), few=(5, 10)), False)
     assert (said["verdict"], "passes" in said["text"]) == ("inconclusive", False)
-    assert "Too few people to tell in “few”." in said["findings"][0]["text"]
+    assert "Too few people to tell in “few”, for the selection rate." in said["findings"][0]["text"]
 
 
 def test_only_passes_give_a_passing_headline():
@@ -69,7 +70,7 @@ def test_very_many_groups_are_all_judged_but_not_all_shown():
 
 def test_a_notebook_gets_the_report_in_a_frame():
     result = fairaudit.audit(None, [0, 1], sensitive_features=["a", "b"])
-    assert html.escape(result.to_html()) in result._repr_html_()
+    assert result.to_html().replace('href="#', 'href="about:srcdoc#') in html.unescape(result._repr_html_())
 
 
 def test_figures():
@@ -82,6 +83,6 @@ def test_a_real_difference_of_doubtful_size_is_not_put_down_to_chance():
     result = fairaudit.audit(None, rows["decision"], sensitive_features=rows["group"], favorable="positive")
     (said,) = result.to_dict()["summary"]
     text = said["findings"][0]["text"]
-    assert said["verdict"] == "inconclusive" and "differs by group, and is not shown to be fair" in said["text"]
-    assert text.startswith("40.1% of the White group and 27.8% of the Black group") and "more than chance" in text
+    assert said["verdict"] == "inconclusive" and "differ by group, and are not shown to be fair" in said["text"]
+    assert text.startswith("40.1% of the White group and 27.8% of the Black group") and "beyond chance" in text
     assert "chance could explain" not in result.to_html()

@@ -72,5 +72,5 @@ def test_the_command_confirms_and_shows_the_model(run):
     done = run("report", "people.csv", *options.split(), "--json", "audit.json")
     found = fairaudit.load_audit("audit.json")
     assert done.code == 0 and "Confirmed with 95% confidence" in done.out
-    assert found.document["study"]["confirmation"]["confirmed"]["gap_high"] <= 0.1
+    assert found.document.study["confirmation"]["confirmed"]["gap_high"] <= 0.1
     assert "The confirmed model, cart" in found.to_html()

@@ -6,8 +6,7 @@ from typing import Any
 
 from fairaudit.report.charts.specs import Spec, layer, number, panels, styled
 from fairaudit.report.charts.style import COLORS, DASHES, INK, MUTED, SHAPES
-from fairaudit.report.sentences import Part
-from fairaudit.report.study import complexity_sweep, epsilon_sweep
+from fairaudit.report.study import Part, complexity_sweep, epsilon_sweep
 
 _ROWS = {"held_out": "held out", "training": "training"}
 

@@ -19,3 +19,6 @@ CONFIG = {
     "title": {"color": INK, "fontSize": 13, "anchor": "start"},
     "range": {"category": COLORS, "symbol": SHAPES},
 }
+
+#: The colours of the first screen's picture, as in the report's style sheet.
+TONES = {"fail": "#a31621", "inconclusive": "#8a5c00", "reference": INK, "unknown": MUTED, "": COLORS[0]}
