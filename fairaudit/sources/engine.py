@@ -51,6 +51,8 @@ def _instance(process: int) -> Connection:
     }
     instance = duckdb.connect(config=config)
     threads = instance.execute("SELECT current_setting('threads')").fetchall()[0][0]
+    # Up to 2¹⁸ combinations of small codes are counted in an array, which takes 20 MB a thread.
+    instance.execute("SET GLOBAL perfect_ht_threshold = 18")
     return instance.execute(f"SET threads = {min(threads, _MOST_THREADS)}")
 
 

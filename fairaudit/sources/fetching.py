@@ -53,7 +53,7 @@ Cells = tuple[pd.Series, pd.Series | None]
 
 
 def _column(scan: Scan, key: Key, values: pd.Series, others: pd.Series | None) -> pd.Series:
-    return values if others is None else scan.whole(key, values, others)
+    return values if others is None and not key.is_number else scan.whole(key, values, others)
 
 
 def _joined(key: Key, batches: list[dict[Key, Cells]]) -> Cells:
@@ -91,7 +91,11 @@ def _batches(
     slots = {key: slot for slot, key in enumerate(scan.positions)}
     expected = {key: texts for key, texts in start.items() if key not in numbers and 0 < len(texts) <= _FEW_TEXTS}
     parameters, reader = Parameters(), scan.piece.reader
-    columns = [f"x{slot}{f', t{slot}' * (key in numbers)}" for key, slot in slots.items() if key not in expected]
+    columns = [
+        f"x{slot}{f', t{slot}' * (key in numbers and scan.sets_aside(key))}"
+        for key, slot in slots.items()
+        if key not in expected
+    ]
     with database() as connection:
         rows = scan.sql(parameters, numbers, limit)
         if coded := {slots[key]: enumeration(connection, f"x{slots[key]}", texts) for key, texts in expected.items()}:

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -13,12 +13,15 @@ from fairaudit.sources.engine import Parameters
 #: So many cells leave almost every value alone in its own.
 FINEST = 2**36
 
+# Cells over a narrower width would overflow. Such a stretch is parted value by value.
+_NARROWEST = 1e-290
+
 _STRETCHES = 16
 _FEW_VALUES = 4
 
 
 class Stretch(NamedTuple):
-    """From `start` up to the next stretch, x is in cell floor((x - origin) / width * cells)."""
+    """From `start` up to the next stretch, x is in cell floor((x - origin) × cells / width)."""
 
     start: float
     origin: float = 0.0
@@ -67,34 +70,46 @@ class Grid:
 
     def divide(self, low: float, high: float, cells: int) -> "Grid":
         """Give the values from `low` to `high`, which is greater, so many even cells of their own."""
+        if high - low < _NARROWEST:
+            return self.isolate(low).isolate(high)
         end = math.nextafter(high, math.inf)
         new = Stretch(float(low), float(low), float(high - low), cells)
         resumed = [stretch for stretch in self.stretches if stretch.start <= end][-1]._replace(start=end)
         below, above = [s for s in self.stretches if s.start < low], [s for s in self.stretches if s.start > end]
         return replace(self, stretches=(*below, new, resumed, *above))
 
+    @property
+    def _firsts(self) -> list[int]:
+        """Each stretch's first cell, and then the cell of infinity. Minus infinity has cell 0."""
+        return list(accumulate((stretch.cells + 1 for stretch in self.stretches), initial=1))
+
     def cells(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
         start, origin, width, cells = map(np.array, zip(*self.stretches, strict=True))
         i = np.searchsorted(start, values, side="right") - 1
         with np.errstate(invalid="ignore"):
-            within = np.floor((values - origin[i]) / width[i] * cells[i])
-        found = i * 2.0 * FINEST + within + np.searchsorted(self.edges, values, side="right")
-        return np.where(np.isinf(values), values, found)
+            within = np.where(np.isinf(values), np.sign(values), np.floor((values - origin[i]) * (cells[i] / width[i])))
+        return np.asarray(np.array(self._firsts)[i] + within + np.searchsorted(self.edges, values, side="right"))
 
     def sql(self, column: str, parameters: Parameters) -> str:
         """`cells` as SQL: a binary search for the stretch, then arithmetic. NULL stays NULL."""
+        firsts = self._firsts
 
         def search(low: int, high: int) -> str:
             if high - low > 1:
                 middle = (low + high) // 2
                 start = parameters.bind(self.stretches[middle].start)
                 return f"CASE WHEN {column} < {start} THEN {search(low, middle)} ELSE {search(middle, high)} END"
-            origin, width, cells = (parameters.bind(float(part)) for part in self.stretches[low][1:])
-            return f"{low * 2 * FINEST} + floor(({column} - {origin}) / {width} * {cells})"
+            _, origin, width, cells = self.stretches[low]
+            if not cells:
+                return f"{firsts[low]} + CAST(isinf({column}) AS DOUBLE) * sign({column})"
+            return f"{firsts[low]} + floor(({column} - {parameters.bind(origin)}) * {parameters.bind(cells / width)})"
 
-        passed = (f"CAST({column} >= {parameters.bind(edge)} AS DOUBLE)" for edge in self.edges)
-        cell = " + ".join([search(0, len(self.stretches)), *passed])
-        return f"CASE WHEN isinf({column}) THEN {column} ELSE {cell} END"
+        size = firsts[-1] + len(self.edges) + 1
+        kind = "USMALLINT" if size < 2**16 else "DOUBLE"
+        parts = [search(0, len(self.stretches)), *(f"{column} >= {parameters.bind(edge)}" for edge in self.edges)]
+        cell = " + ".join(f"CAST({part} AS {kind})" for part in parts)
+        # The remainder changes nothing. It shows DuckDB how few the cells are, which then need no hashing.
+        return f"({cell}) % {size}" if kind == "USMALLINT" else cell
 
 
 def crowded_share(cells: int) -> float:

@@ -31,12 +31,12 @@ def tally_piece(scan: Scan, grids: Grids, expected: Expected) -> tuple[Tally, li
             summed, unit = column.notna(), 256.0 ** column.to_numpy(dtype=float, na_value=0)
             weight, weight_sq = table["weight"] * unit / 2**52, table["weight_sq"] * unit**2 / 2**44
             totals = Totals(rows, rows, np.where(summed, weight, rows), np.where(summed, weight_sq, rows))
-            column = scan.others(key, weight, table[f"t{slot}"]).mask(summed, 1.0)
+            column = scan.others(key, weight, table.get(f"t{slot}")).mask(summed, 1.0)
         elif key in grids:
             bounds[key] = scan.stored(key, table[f"low{slot}"]), scan.stored(key, table[f"high{slot}"])
-            columns[aside(key)] = scan.others(key, table[f"low{slot}"], table[f"t{slot}"])
+            columns[aside(key)] = scan.others(key, table[f"low{slot}"], table.get(f"t{slot}"))
         elif key.is_number:
-            column = scan.whole(key, column, table[f"t{slot}"])
+            column = scan.whole(key, column, table.get(f"t{slot}"))
         columns[key] = column
     return tally_of(columns, bounds, totals), scan.piece.reader.notes
 
@@ -75,7 +75,7 @@ def _aggregate(connection: Connection, scan: Scan, grids: Grids, coded: Mapping[
         elif key in grids:
             sums += [f"min({cell}) AS low{slot}", f"max({cell}) AS high{slot}"]
             value = grids[key].sql(cell, parameters)
-        groups += [f"{coded.get(slot, value)} AS k{slot}", *[f"t{slot}"] * key.is_number]
+        groups += [f"{coded.get(slot, value)} AS k{slot}", *[f"t{slot}"] * (key.is_number and scan.sets_aside(key))]
     rows = scan.sql(parameters, [key for key in scan.positions if key.is_number])
     connection.execute(
         f"SELECT {', '.join(groups + sums)} FROM {rows} WHERE {where} "

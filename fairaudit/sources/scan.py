@@ -32,7 +32,7 @@ class Scan:
     def sql(self, parameters: Parameters, numbers: Collection[Key], limit: int | None = None) -> str:
         """A subquery with ``x0``, ``x1``, ... for the keys.
 
-        For a key in ``numbers`` that is the plain number or NULL, and ``t0``, ``t1``, ... has any other cell's text.
+        For a key in ``numbers`` that is the plain number or NULL. ``t0``, ``t1``, ... has the text that it sets aside.
         """
         reader, parsed, columns = self.piece.reader, ["*"], []
         for slot, (key, position) in enumerate(self.positions.items()):
@@ -42,8 +42,8 @@ class Scan:
                 columns.append(f"regexp_replace({text}, {parameters.bind(TIME_OF_DAY)}, '') AS x{slot}")
             elif key not in numbers:
                 columns.append(f"{text if stored and (stored == 'DECIMAL' or key.role == 'copy') else cell} AS x{slot}")
-            elif stored and key.role != "weight":
-                columns.append(f"nullif(CAST({cell} AS DOUBLE), 'nan') AS x{slot}, NULL AS t{slot}")
+            elif not self.sets_aside(key):
+                columns.append(f"nullif(CAST({cell} AS DOUBLE), 'nan') AS x{slot}")
             else:
                 number, plain = (f"CAST({cell} AS DOUBLE)", []) if stored else self._parse(key, text, parameters)
                 plain.append(f"abs(n{slot}) < {LARGEST}")
@@ -56,14 +56,18 @@ class Scan:
         first = "" if limit is None else f" LIMIT {limit}"
         return f"(SELECT {', '.join(columns)} FROM (SELECT {', '.join(parsed)} FROM {rows}{first}))"
 
+    def sets_aside(self, key: Key) -> bool:
+        """Whether a column of numbers may hold cells that are not plain. A weight below 0 is one."""
+        return key.role == "weight" or not self.piece.reader.number_type(self.positions[key])
+
     def stored(self, key: Key, numbers: pd.Series) -> pd.Series:
         """What ``sql`` gave as doubles, in the precision that the file stores them in."""
         return numbers.astype(f"f{self.piece.reader.float_size(self.positions[key])}")
 
-    def others(self, key: Key, plain: pd.Series, texts: pd.Series) -> pd.Series:
+    def others(self, key: Key, plain: pd.Series, texts: pd.Series | None) -> pd.Series:
         """The cells that were set aside, read with the decimal mark that the ``plain`` ones had."""
-        if not texts.notna().any():
-            return pd.Series(np.full(len(texts), np.nan))
+        if texts is None or not texts.notna().any():
+            return pd.Series(np.full(len(plain), np.nan))
         reader = self.piece.reader
         if any(text.rstrip().endswith("%") for text in texts.cat.categories):
             refuse_beside_percentages(key.name, plain.to_numpy())
@@ -71,11 +75,11 @@ class Scan:
         mark = self._mark(key) or ("." if pointed else None)
         return with_words(*read_numbers(key.name, texts, mark, reader.usual_decimal))
 
-    def whole(self, key: Key, plain: pd.Series, texts: pd.Series) -> pd.Series:
+    def whole(self, key: Key, plain: pd.Series, texts: pd.Series | None) -> pd.Series:
         """One column of numbers again, which holds text only where a cell is no number at all."""
         numbers = self.stored(key, plain)
         numbers = pd.Series(widened(numbers, key.edges)) if key.is_number else numbers
-        if not texts.notna().any():
+        if texts is None or not texts.notna().any():
             return numbers
         others = self.others(key, plain, texts)
         return others.where(others.notna(), np.asarray(numbers, dtype=float))
