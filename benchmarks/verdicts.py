@@ -4,15 +4,18 @@
 
 Each draw has 2 to 50 groups of 30 to 20,000 people, and rates from 0.5% to 99%. Every group sits at one end of the
 gap or the other, which is the hardest case. People are sampled plainly, or with weights that follow the decision, or
-have 1 to 20 rows each. The full run takes about four minutes.
+have 1 to 20 rows each. Two groups alone leave a verdict the least slack, so they also get columns
+of their own. The full run takes about five minutes.
 """
 
 import argparse
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 from measure import print_table
 
+import fairaudit
 from fairaudit.columns.groups import Attribute
 from fairaudit.core.gaps import Gap, measure_gaps
 from fairaudit.core.judging import Criterion
@@ -33,6 +36,8 @@ TRUTHS = {
     "ratio 2": "sp",
     "impact 0.8": "impact",
 }
+
+BOUNDARIES = list(TRUTHS)[1:]
 
 
 @dataclass(frozen=True)
@@ -88,10 +93,10 @@ def judged(model: Decisions, check: str) -> Gap:
     return measure_gaps(Roster.of_all(tabulate(model, model.people.attributes[0])), criteria, SETTINGS)[check]
 
 
-def errors(sample: str, truth: str, draws: int, seed: int = 0) -> Errors:
+def errors(sample: str, truth: str, draws: int, seed: int = 0, most_groups: int = 50) -> Errors:
     rng, found = np.random.default_rng(seed), []
     for _ in range(draws):
-        groups = int(np.exp(rng.uniform(np.log(2), np.log(51))))
+        groups = int(np.exp(rng.uniform(np.log(2), np.log(most_groups + 1))))
         # A group of persons has ten times the rows, so there are fewer.
         most = 20_000 if sample != "persons" else 6_000 // groups
         sizes = np.exp(
@@ -112,20 +117,36 @@ def passing(groups: int, people: int, draws: int, seed: int = 0) -> float:
     return float(np.mean([judged(sampled(rng, "plain", sizes, rates), "sp").verdict == "pass" for _ in range(draws)]))
 
 
+def false_alarms(draws: int, seed: int = 0) -> list[list[str]]:
+    """How often an analysis finds something where there is nothing."""
+    rng, called, paradoxes = np.random.default_rng(seed), 0, 0
+    for _ in range(draws):
+        y, job = rng.random((2, 2000)) < 0.5
+        groups = {"sex": rng.random(2000) < np.where(job, 0.2, 0.8), "race": rng.integers(3, size=2000)}
+        models = {name: y ^ (rng.random(2000) < 0.2) for name in ("old", "new")}
+        compared = fairaudit.audit(y, models, sensitive_features=groups).analyses["comparison"]
+        called += compared.differences["verdict"].isin(["higher", "lower"]).any()
+        decided = rng.random(2000) < np.where(job, 0.3, 0.7)
+        strata = fairaudit.audit(y, decided, sensitive_features=groups, control=job).analyses["strata"]
+        paradoxes += any("Simpson" in text for text in strata.findings)
+    names = ("Two equal models are called different", "Strata with no difference are called Simpson's paradox")
+    return [[name, f"{count / draws:.1%}"] for name, count in zip(names, (called, paradoxes), strict=True)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=8000, help="for each row")
+    parser.add_argument("--draws", type=int, default=4000, help="for each row")
     parser.add_argument("--seed", type=int, default=0)
     given = parser.parse_args()
-    rows = [
-        [sample, truth, *(f"{share:.1%}" for share in vars(errors(sample, truth, given.draws, given.seed)).values())]
-        for sample in SAMPLES
-        for truth in TRUTHS
-    ]
-    print_table(["Sample", "Truth", "Pass", "Fail", "Interval covers"], rows)
+    rows = []
+    for sample, truth in product(SAMPLES, TRUTHS):
+        found = (errors(sample, truth, given.draws, given.seed, most) for most in (50, 2))
+        rows.append([sample, truth, *(f"{share:.1%}" for one in found for share in vars(one).values())])
+    print_table(["Sample", "Truth", "Pass", "Fail", "Covered", "Two groups: pass", "Fail", "Covered"], rows)
     cases = [(2, 550), (10, 1000), (10, 1100), (50, 1600)]
     rows = [[str(groups), f"{n:,}", f"{passing(groups, n, given.draws, given.seed):.1%}"] for groups, n in cases]
     print_table(["Fair groups at 50%", "People in each", "Pass"], rows)
+    print_table(["False alarm", "Share of audits"], false_alarms(given.draws // 4, given.seed))
 
 
 if __name__ == "__main__":

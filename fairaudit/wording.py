@@ -70,6 +70,9 @@ def p_value(p: float | None) -> str:
 
 def group_name(attribute: str, group: str) -> str:
     """A group's name: with its column's if it means nothing alone (``SEX 2``), or quoted if it reads as prose."""
+    if " × " in attribute and attribute.count(" × ") == group.count(" × "):
+        parts = zip(attribute.split(" × "), group.split(" × "), strict=True)
+        return " × ".join(group_name(*part).strip("“”") for part in parts)
     attribute, group = legible(attribute), legible(group)
     speaks = sum(c.isalpha() for c in group) > 1 and group.casefold() not in ("yes", "no", "true", "false")
     if " × " in attribute or attribute in group or (speaks and not (group[0].islower() or group[0].isdigit())):

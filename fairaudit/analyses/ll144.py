@@ -58,7 +58,7 @@ def bias_audit(inputs: Inputs) -> LocalLaw144 | None:
             highest = None if impact.highest is None else counts.groups[impact.highest]
             tables.append(key | _basis(model, counts) | {"highest": highest, "verdict": impact.verdict})
             blocks.append(key | rows)
-            sentences += _findings(attribute.name, pd.DataFrame(rows))
+            sentences += _findings(attribute.name, pd.DataFrame(rows), impact)
         found.append((model.name, sentences))
     categories = table(blocks, ["model", "attribute", "category"])
     findings = by_model(found)
@@ -115,7 +115,7 @@ def _against_highest(shares: Proportions, rated: np.ndarray, highest: int | None
     }
 
 
-def _findings(attribute: str, rows: pd.DataFrame) -> list[str]:
+def _findings(attribute: str, rows: pd.DataFrame, impact: Impact) -> list[str]:
     if rows["impact_ratio"].isna().all():
         reason = "nobody is selected" if rows["people"].gt(0).sum() > 1 and not rows["selected"].any() else ""
         return [f"By {attribute} there are no impact ratios: {reason or 'too few categories are compared'}."]
@@ -127,10 +127,12 @@ def _findings(attribute: str, rows: pd.DataFrame) -> list[str]:
         names = listed((f"{row.category} ({ratio(row.impact_ratio)})" for row in shown.itertuples()), 4)
         doubt = "and chance does not explain that" if len(sure) else "as observed"
         sentences.append(f"By {attribute}, the impact ratio is below four-fifths for {names}, {doubt}.")
-    visible = rows[~rows["excluded"] | (rows["people"] >= FEWEST_PEOPLE)]
-    low = visible["rate"] < FOUR_FIFTHS * visible["rate"].max() - ROUNDING
-    masked = visible[low & ~visible["below_four_fifths"].eq(True)]
-    if len(masked) and rows["excluded"].any():
+    # A small category with a high rate is a yardstick only where others are shown to fall short of it.
+    above = [group for doubt in impact.check.doubts if doubt.kind == "excluded" for group in doubt.groups]
+    top = rows["rate"][~rows["excluded"] | rows["category"].isin(above)].max()
+    low = (rows["rate"] < FOUR_FIFTHS * top - ROUNDING) & (rows["people"] >= FEWEST_PEOPLE)
+    masked = rows[low & ~rows["below_four_fifths"].eq(True)]
+    if len(masked):
         sentences.append(
             f"By {attribute}, leaving out small categories hides a ratio below four-fifths for "
             f"{listed(masked['category'])}."

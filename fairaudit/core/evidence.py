@@ -75,10 +75,11 @@ def strongest(judged: Judging, checks: Sequence[Sequence[int]], tested: bool) ->
     apart = judged.values[0] - judged.values[1]
     sharpness = np.arctan(apart / np.maximum(apart - judged.low.points, ROUNDING)) / 4
     fewest = np.minimum(judged.at(judged.shares.heads, judged.a), judged.at(judged.shares.heads, judged.b))
-    ranks = [judged.pairs == FAIL, fewest >= FEWEST_PEOPLE, judged.unsettled]
-    ranks += [judged.unsettled & (judged.low.points > 0), fewest >= QUOTABLE_PEOPLE]
-    # Among failures the size of the groups plays no part, and a pass is shown by its widest pair.
-    rank = np.where(ranks[0], 64, sum(rank * 2 ** (5 - place) for place, rank in enumerate(ranks[1:], 1)))
+    open_as_known = judged.unsettled & (judged.known_pairs != PASS)
+    # The most telling merit is last. Among failures none plays a part, and a pass is shown by its widest pair.
+    merits = [fewest >= QUOTABLE_PEOPLE, open_as_known & (fewest >= QUOTABLE_PEOPLE)]
+    merits += [open_as_known & (judged.low.points > 0), judged.unsettled, fewest >= FEWEST_PEOPLE]
+    rank = np.where(judged.pairs == FAIL, 64, sum(merit * 2**place for place, merit in enumerate(merits, 1)))
     keenness = np.where((judged.rows == PASS)[:, None], apart / 4, sharpness)
     # Where it serves as well, an impact ratio is quoted as the tables give it: to the highest group.
     highest = judged.values[0] == judged.largest(judged.values[0], judged.counted)[:, None]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -131,4 +132,4 @@ def _who_is_missing(judged: Judging, row: int) -> Iterator[Doubt]:
 
 
 def _named(judged: Judging, chosen: Any) -> tuple[str, ...]:
-    return tuple(judged.roster.table.groups[group] for group in chosen.nonzero()[0].tolist())
+    return tuple(compress(judged.roster.table.groups, chosen.tolist()))

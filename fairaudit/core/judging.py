@@ -170,7 +170,7 @@ class Judging:
         """The groups in unsettled pairs that could not pass even against their own double."""
         double = Limits.upper(self.plain, self.plain)
         alone = grade(0, double.gap(self.impact), self.tolerance, 0, double.largest_ratio, self.max_ratio)
-        return np.asarray((alone == INCONCLUSIVE) & self.members(self.unsettled))
+        return np.asarray((alone == INCONCLUSIVE) & self.included & self.members(self.unsettled))
 
     def members(self, pairs: NDArray[np.bool_], sides: str = "ab") -> NDArray[np.bool_]:
         """For each row, the groups that are in any of these pairs."""

@@ -66,7 +66,7 @@ def rivals(limits: Sequence[Interval], row: int, sets: Sequence[NDArray[np.bool_
     if len(sets[0]) <= _MOST_CROSSED:
         return _every_pair(len(sets[0]))
     highs, lows = [], []
-    for members in map(np.flatnonzero, sets):
+    for members in map(np.flatnonzero, {one.tobytes(): one for one in sets}.values()):
         strict, plain, raised, lowered = (one.take((row, members)) for one in limits)
         highs += [members[contenders(strict.value, -strict.below)], members[contenders(plain.value, plain.above)]]
         lows += [members[contenders(-strict.value, -strict.above)], members[contenders(-plain.value, plain.below)]]

@@ -2,22 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
-from itertools import combinations
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fairaudit.columns.groups import Attribute, intersect
+from fairaudit.columns.groups import Attribute
 from fairaudit.columns.outcomes import Words
 from fairaudit.core.gaps import Gap, gaps_of
 from fairaudit.core.impact import Impact, measure_impact
 from fairaudit.core.intervals import wilson
 from fairaudit.core.judging import Criterion, Judging
-from fairaudit.core.people import Decisions, Part, People
+from fairaudit.core.naming import reference_of
+from fairaudit.core.people import Decisions, Part
 from fairaudit.core.rates import GroupRates, measure_rates
-from fairaudit.core.roster import Roster, reference_of
+from fairaudit.core.roster import Roster
 from fairaudit.core.selection import Selection
 from fairaudit.core.table import UNLABELLED, UNPREDICTED, CountTable, count_cells, shares_of, tabulate
 from fairaudit.core.totals import Totals
@@ -163,18 +162,6 @@ def _inverted(cells: Totals, accuracy: tuple[float, float, float], alpha: float)
     found, flagged = (shares_of(cells, rate) for rate in (TPR, FPR))
     backwards = wilson(found.value, found.size, alpha)[1] < wilson(flagged.value, flagged.size, alpha)[0]
     return bool(backwards.item() or (accuracy[2] < 0.5 and accuracy[0] < 0.25))
-
-
-def crossed_in_pairs(people: People, models: Sequence[Decisions]) -> tuple[People, list[Decisions]]:
-    """The same, with each two attributes crossed as well. Local Law 144 asks for those tables, so they are judged."""
-
-    @cache
-    def crossed(some: People) -> People:
-        single = [one for one in some.attributes if not one.parts]
-        whole = [one for one in some.attributes if len(one.parts) > 2]
-        return replace(some, attributes=(*single, *map(intersect, combinations(single, 2)), *whole))
-
-    return crossed(people), [replace(model, people=crossed(model.people)) for model in models]
 
 
 def audit_decisions(

@@ -29,6 +29,7 @@ _BY_COLUMN: Mapping[str, tuple[Role, ...] | None] = {
     "positive": ("label", "prediction"),
     "blank": ("label", "prediction"),
     "reference": ("sensitive",),
+    "group_name": ("sensitive",),
     "keep_groups": None,
     "missing": None,
 }

@@ -87,12 +87,13 @@ def _of_model(doc: Document, model: Model) -> Iterator[str]:
             yield f"{name} is unknown for {people(doc, attribute.unknown)}: they are in none of its groups."
         if aside := [f"{legible(group.name)} ({group.persons:,})" for group in groups if group.set_aside]:
             yield f"Set aside as too small, by {name}: {listed(aside, 30)}. They can fail, but no pass covers them."
-        if attribute.merged:
-            merged = (
-                f"{legible(group)} ({', '.join(f'“{legible(one)}”' for one in seen[:8])})"
-                for group, seen in attribute.merged.items()
-            )
-            yield f"Spellings of {name} read as one group: {listed(merged, 30)}."
+        spelt = {
+            legible(group): ", ".join(f"“{legible(one)}”" for one in seen[:8])
+            for group, seen in attribute.merged.items()
+        }
+        if spelt:
+            how = "read as one group" if all(seen[1:] for seen in attribute.merged.values()) else "in the data"
+            yield f"Spellings of {name} {how}: {listed((f'{group} ({seen})' for group, seen in spelt.items()), 30)}."
         if len(groups) > _MANY_NUMBERS and all(group.name.isdigit() for group in groups):
             low, high = (groups[len(groups) * third // 3].name for third in (1, 2))
             yield (
@@ -103,7 +104,7 @@ def _of_model(doc: Document, model: Model) -> Iterator[str]:
 
 def for_readers(texts: Iterable[str]) -> list[str]:
     """The texts without their sentences that name a flag."""
-    kept = (" ".join(one for one in _sentences(text) if not _FLAG.search(one)) for text in texts)
+    kept = (" ".join(one for one in sentences_of(text) if not _FLAG.search(one)) for text in texts)
     return [text for text in kept if text]
 
 
@@ -112,5 +113,5 @@ def for_analysts(texts: Iterable[str]) -> list[str]:
     return [text for text in dict.fromkeys(worded(text, True) for text in texts) if _FLAG.search(text)]
 
 
-def _sentences(text: str) -> list[str]:
+def sentences_of(text: str) -> list[str]:
     return re.split(r"(?<=[.?]) (?=[A-Z-])", worded(text, True))

@@ -145,7 +145,7 @@ def _others(case: _Case) -> str:
     if case.verdict != "fail":
         return cleared(attribute, keys)
     against = attribute.impact.highest if attribute.impact and keys[0] == IMPACT else attribute.reference
-    if lead is None or against not in lead.pair:
+    if lead is None or against not in lead.pair or (against == lead.worse and not attribute.only_reference):
         return ""
     also = [one for one in attribute.groups if one.verdicts.get(keys[0]) == "fail" and one.name not in lead.pair]
     names = group_names(attribute, [one.name for one in sorted(also, key=lambda one: -one.n)])
@@ -181,6 +181,9 @@ def _who(quote: Quote | None, worse: str, differently: str) -> str:
         return ""
     first, second = quote.groups
     scope = f", {legible(quote.scope[0].lower() + quote.scope[1:], 120)}" if quote.scope else ""
+    if quote.worse is None and quote.reading.counts and not quote.reading.among:
+        size, (first, second) = ("smaller", (second, first)) if quote.check == IMPACT else ("larger", (first, second))
+        return f": a {size} share of {first} {quote.reading.counts} than of {second}{scope}"
     if quote.worse is None:
         return f": {first} and {second} {differently}{scope}"
     first, second = (first, second) if quote.worse == quote.pair[0] else (second, first)

@@ -36,6 +36,7 @@ def environment() -> Environment:
     )
     env.filters |= {name: getattr(wording, name) for name in (*_FILTERS, "legible", "figure", "group_name")}
     env.filters |= {"for_readers": caveats.for_readers, "for_analysts": caveats.for_analysts}
+    env.filters["sentence"] = lambda text: text[:1].upper() + text[1:]
     env.globals.update(chart=chart, say=sentences, tell=study, grid=grid, first=opening)
     env.globals.update(shown_groups=shown_groups, own_verdict=own_verdict)
     return env

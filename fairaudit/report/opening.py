@@ -1,10 +1,10 @@
 """The first screen of an audit: who is treated worse, by how much, how sure that is, and what to do next."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fairaudit.core.verdicts import VERDICTS, Verdict
-from fairaudit.report.caveats import cautions, for_readers
+from fairaudit.report.caveats import cautions, for_readers, sentences_of
 from fairaudit.report.picture import Picture, picture_of
 from fairaudit.report.schema import Document, Finding, Model, Summary
 from fairaudit.report.sentences import Quote, kind_of, level, people
@@ -13,8 +13,10 @@ from fairaudit.wording import counted, legible, listed
 #: The first screen has at most this many words, with its heading and its picture. It takes a minute to read.
 MOST_WORDS = 240
 
-# These run unasked, so their findings come last. Those of Local Law 144 repeat the audit's own.
-_UNASKED = ("comparison", "scores", "unknowns")
+# These run unasked, so their findings come last.
+_UNASKED = ("comparison", "scores")
+# The findings of Local Law 144 repeat the audit's own, and the very worst that unknowns could hide is no headline.
+_SECTION_ONLY = ("ll144", "unknowns")
 _MOST_OTHERS = 6
 
 
@@ -76,13 +78,15 @@ def opening_of(doc: Document) -> Opening | None:
     fixed = [title_of(doc), *facts_of(doc), said.text, sure, step, *drawn, *(f"{name} 0 0" for name, _ in others)]
     # The rest is for labels, such as a verdict's own word.
     room = MOST_WORDS - 22 - _words(*fixed)
-    items: list[Item] = []
+    items, shown = list[Item](), set[str]()
     for item in dict.fromkeys(_candidates(doc, model, said)):
-        cost = _words(item.text, item.topic) + 2
-        if not items or item.caution or (cost <= room and len(items) < 4):
-            items.append(item)
-            room -= cost
-    shown = {item.text for item in items}
+        # A finding's first sentence has its figures, and can stand alone.
+        forms = [item, replace(item, text=sentences_of(item.text)[0])] if item.verdict else [item]
+        fitting = next((form for form in forms if _words(form.text, form.topic) + 2 <= room), None)
+        if not items or item.caution or (fitting and len(items) < 4):
+            items.append(form := fitting or forms[-1])
+            shown.add(item.text)
+            room -= _words(form.text, form.topic) + 2
     more = sum(found.verdict != "pass" and found.gist not in shown for found in said.findings)
     return Opening(model, said.verdict, said.text, items, others, more, sure, step, picture)
 
@@ -95,7 +99,7 @@ def _candidates(doc: Document, model: Model, said: Summary) -> Iterator[Item]:
     """In order of their claim to the room. An attribute that has a finding gets no lesser one."""
     findings: dict[str, list[Item]] = {}
     for found in said.findings:
-        if found.attribute not in findings or found.verdict == "fail":
+        if found.attribute not in findings or found.verdict == "fail" or found.lead not in model.attributes[0].checks:
             again = f"; also by {listed(map(legible, found.repeated_by), 2)}" if found.repeated_by else ""
             many = len(found.metrics) > 2 and found.verdict != "pass" and found.lead in doc.metrics
             topic = f"By {legible(found.attribute)}: {doc.check_name(found.lead).lower()}, and other checks"
@@ -110,6 +114,8 @@ def _candidates(doc: Document, model: Model, said: Summary) -> Iterator[Item]:
         if text not in told:
             yield Item(next(iter(for_readers([text])), text), caution=True)
     further = further_findings(doc)
+    ruled = {found.gist for found in said.findings if found.lead not in model.attributes[0].checks}
+    yield from (item for _, item in every if item.text in ruled and item.verdict != "pass")
     yield from (items[0] for name, items in further.items() if name not in _UNASKED)
     yield from (item for name, item in every[1:] if item.verdict == said.verdict == "fail" or name not in crossed)
     yield from (items[0] for name, items in further.items() if name in _UNASKED)
@@ -121,7 +127,7 @@ def further_findings(doc: Document) -> dict[str, list[Item]]:
     said = " ".join(found.text for one in doc.summary for found in one.findings)
     ruled = {ruling.text for model in doc.models for one in model.attributes for ruling in one.rulings.values()}
     parts = {"study": doc.study | {"title": "Fairer models"}} if doc.study else {}
-    parts |= {name: part for name, part in doc.analyses.items() if name != "ll144"}
+    parts |= {name: part for name, part in doc.analyses.items() if name not in _SECTION_ONLY}
     found = {
         name: [
             Item(text, part["title"])

@@ -1,7 +1,7 @@
 """The document as a page, a workbook or a terminal may show it: without the outcomes of groups of a few people."""
 
 import dataclasses
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
@@ -70,15 +70,15 @@ def _group(group: Group) -> Group:
     return replace(group, rates=dict.fromkeys(group.rates, GroupRate(None, None, None, 0, None, None, None)), **counts)
 
 
-def _check(check: Check, small: Collection[str]) -> Check:
-    evidence = check.evidence if check.evidence and not set(check.evidence.pair) & set(small) else None
+def _check(check: Check, small: set[str]) -> Check:
+    evidence = check.evidence if check.evidence and not set(check.evidence.pair) & small else None
     # That a rate is 0 out of 0 tells what such a group's people did not have.
-    doubts = tuple(doubt for doubt in check.doubts if doubt.kind != "undefined" or not set(doubt.groups) & set(small))
+    doubts = tuple(doubt for doubt in check.doubts if doubt.kind != "undefined" or not set(doubt.groups) & small)
     if isinstance(check, ImpactCheck):
         return replace(check, evidence=evidence, doubts=doubts)
     undefined = tuple(name for name in check.undefined if name not in small)
     check = dataclasses.replace(check, evidence=evidence, doubts=doubts, undefined=undefined)
-    if set(check.pair or ()) & set(small):
+    if set(check.pair or ()) & small:
         check = dataclasses.replace(check, value=None, pair=None)
     # Even with limits of 0 and 1, a tiny group's rate has a part in the upper limit.
     return check if check.verdict == "pass" else dataclasses.replace(check, high=None)

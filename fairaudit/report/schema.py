@@ -273,4 +273,5 @@ class Document(Record, frozen=True):
     def check_name(self, key: str) -> str:
         if key == IMPACT:
             return "Impact ratio"
-        return self.metrics[key].name if key in self.metrics else key
+        owners = (one for one in self.analyses.values() if any(check["key"] == key for check in one.get("checks", ())))
+        return self.metrics[key].name if key in self.metrics else next((one["title"] for one in owners), key)

@@ -189,7 +189,8 @@ def the_group(attribute: Attribute, group: str) -> str:
 
 
 def group_names(attribute: Attribute, groups: tuple[str, ...] | list[str]) -> str:
-    return listed((group_name(attribute, group) for group in groups), 3 if attribute.parts else 5)
+    most = 3 if attribute.parts else 5
+    return listed([*(group_name(attribute, group) for group in groups[:most]), *groups[most:]], most)
 
 
 def level(doc: Document) -> str:

@@ -80,7 +80,9 @@ def passed(doc: Document, attribute: Attribute, keys: list[str]) -> str:
 
 
 def _reason(model: Model, attribute: Attribute, doubt: Doubt, rate: str) -> str:
-    names, groups = group_names(attribute, doubt.groups), [one for one in attribute.groups if one.name in doubt.groups]
+    named = set(doubt.groups)
+    groups = sorted((one for one in attribute.groups if one.name in named), key=lambda one: -one.n)
+    names = group_names(attribute, [one.name for one in groups] or doubt.groups)
     hides = f"enough to hide a gap in {rate}."
     match doubt.kind:
         case "unknown_group":

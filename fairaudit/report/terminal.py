@@ -44,14 +44,15 @@ def summary(doc: Document, advice: Iterable[str] = ()) -> RenderableType:
         parts.append(inert(said.text + accuracy, "bold"))
         if place == 0 and (opening or len(pairs) == 1):
             parts.append(_grid(doc, model))
-            parts += [_point(found.gist) for found in said.findings[:3] if found.verdict == said.verdict]
+            shown = [item.text for item in opening.items if item.verdict] if opening else []
+            parts += map(_point, shown or [found.gist for found in said.findings[:1]])
         elif not model.learner and said.verdict != "pass":
             parts += [_point(found.gist) for found in said.findings[:1]]
     if len(pairs) > _MOST_MODELS:
         parts.append(
             inert(f"The report has {counted(len(pairs) - _MOST_MODELS, *(f'more {noun}' for noun in kind_of(doc)))}.")
         )
-    parts += [_point(text) for text in doc.analyses.get("ll144", {}).get("findings", ())[:5]]
+    parts += [_point(text) for text in doc.analyses.get("ll144", {}).get("findings", ())[:3]]
     parts += [_point(item.text) for items in further_findings(doc).values() for item in items[:5]]
     if opening:
         parts.append(inert(f"Next: {opening.next}"))

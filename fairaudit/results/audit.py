@@ -10,10 +10,10 @@ from msgspec.structs import replace
 
 from fairaudit.analyses import Inputs, Result
 from fairaudit.analyses.running import analyze
+from fairaudit.core.naming import as_audited, check_settings
 from fairaudit.core.people import Decisions, People
 from fairaudit.core.provenance import Provenance
-from fairaudit.core.results import ModelAudit, audit_decisions, crossed_in_pairs, measurable
-from fairaudit.core.roster import check_settings
+from fairaudit.core.results import ModelAudit, audit_decisions, measurable
 from fairaudit.errors import worded
 from fairaudit.extensions import Failure, gated_by
 from fairaudit.report.document import build_document
@@ -101,9 +101,10 @@ class Audit(Report):
 
 
 def prepared(people: People, models: Sequence[Decisions], spec: Spec) -> tuple[People, Sequence[Decisions]]:
-    """Refuse a standard that does not fit these people, and add the attributes that it asks for."""
+    """The people as they are audited. A standard that does not fit them is refused."""
+    people, models = as_audited(people, models, spec)
     check_settings(people, spec, gated_by(spec))
-    return crossed_in_pairs(people, models) if spec.standard else (people, models)
+    return people, models
 
 
 def run_audit(

@@ -1,5 +1,6 @@
 """What an audit measures, and how strictly it judges."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -32,15 +33,31 @@ def _min_impact(given: Any) -> float:
     return limit
 
 
-def _reference(given: Any) -> ByName[Any]:
+def _by_column(given: Any) -> list[Any]:
     """The first = ends the column's name, since a group's may hold one: ``income=<=50K``."""
-    entries = [
+    return [
         dict([entry.split("=", 1)]) if isinstance(entry, str) and "=" in entry else entry
         for entry in values.as_values(given)
     ]
-    found: ByName[Any] = values.by_name(values.anything)(given if isinstance(given, ByName) else entries)
+
+
+def _reference(given: Any) -> ByName[Any]:
+    found: ByName[Any] = given if isinstance(given, ByName) else values.by_name(values.anything)(_by_column(given))
     if any(len(groups) > 1 for groups in found.named.values()):
         raise ValueError("takes one group for each column")
+    return found
+
+
+def _group_names(given: Any) -> ByName[Any]:
+    """Each column's entries as ``VALUE:NAME``. Python may give a dict of dicts."""
+    entries = [
+        {column: [f"{key}:{name}" for key, name in own.items()] if isinstance(own, Mapping) else own}
+        for entry in _by_column(given)
+        for column, own in (entry.items() if isinstance(entry, Mapping) else [(None, entry)])
+    ]
+    found: ByName[str] = given if isinstance(given, ByName) else values.by_name(values.text)(entries)
+    if found.everywhere or not all(all(text.partition(":")) for texts in found.named.values() for text in texts):
+        raise ValueError("must give a column, a value and its name, as in race=3:Black")
     return found
 
 
@@ -97,6 +114,9 @@ class Settings(Options):
         None, values.choice("ll144"), "Add the tables of New York City's Local Law 144.", "ll144"
     )
     exclude_small: bool = option(False, values.switch, "For ll144: give no ratio for categories under 2% of the data.")
+    group_name: ByName[str] = option(
+        ByName(), _group_names, "What to call a group that is a code: race=3:Black.", "COL=VALUE:NAME", repeatable=True
+    )
     decision_words: tuple[str, ...] = option(
         (), _two_words, "What the report calls a positive decision, and a negative one: hired,rejected.", "YES[,NO]"
     )

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -8,17 +10,11 @@ from statsmodels.stats.proportion import confint_proportions_2indep, proportion_
 
 from fairaudit.core.intervals import Interval, difference, ratio, wilson
 from fairaudit.core.significance import fisher, holm, p_value, pooled_z
-from fairaudit.core.table import CountTable, Proportions
-from fairaudit.core.totals import Totals
+from fairaudit.core.table import Proportions
+from support.populations import hiring
 
 any_share = st.integers(1, 3000).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 ample_share = st.integers(10, 3000).flatmap(lambda n: st.tuples(st.integers(5, n - 5), st.just(n)))
-
-
-def table_of(cells):
-    people = np.pad(np.asarray(cells), ((0, 0), (0, 3)))
-    totals = Totals(people, people, people.astype(float), people.astype(float))
-    return CountTable("g", tuple(map(str, range(len(people)))), totals, totals.take(0))
 
 
 def limits_of(*shares, alpha=0.05):
@@ -67,3 +63,29 @@ def test_pooled_z_agrees_with_statsmodels():
 @pytest.mark.parametrize("p", [[0.2], [0.04, 0.001, 0.03, 0.5, 0.03], [0.9, 0, 1, 0.011, 0.01]])
 def test_holm_agrees_with_statsmodels(p):
     np.testing.assert_allclose(holm([*p, np.nan]), [*multipletests(p, method="holm")[1], np.nan])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_search_for_extreme_pairs_equals_trying_all(seed):
+    rng = np.random.default_rng(seed)
+    groups = rng.integers(2, 70)
+    totals = np.exp(rng.uniform(0 if seed % 2 else 6, 9, groups)).astype(int)
+    hits = rng.binomial(totals, rng.uniform(1, rng.choice([1, 1.5, 4]), groups) * rng.choice([0.01, 0.2]))
+    first, second = (list(side) for side in zip(*permutations(range(groups), 2), strict=True))
+    # Only a failure is corrected for the number of pairs.
+    strict, plain = (limits_of(*zip(hits, totals, strict=True), alpha=0.05 / n) for n in (len(first) / 2, 1))
+    low, high = (difference(one.take(first), one.take(second))[side].max() for side, one in enumerate((strict, plain)))
+
+    def over_twice(limits, side):
+        both = ((one.take(first), one.take(second)) for one in (limits, limits.complement))
+        return any((difference(a, Interval(2 * b.value, 2 * b.low, 2 * b.high))[side] > 0).any() for a, b in both)
+
+    verdict = "pass" if high <= 0.1 and (high <= 0.01 or not over_twice(plain, 1)) else "inconclusive"
+    result = hiring({f"g{i}": pair for i, pair in enumerate(zip(hits, totals, strict=True))}, favorable="positive")
+    found = result.gaps.iloc[0]
+    assert (found.low, found.high) == pytest.approx((max(low, 0), min(high, 1)))
+    assert found.verdict == ("fail" if low > 0.1 or over_twice(strict, 0) else verdict)
+    for side, (name, one) in enumerate((("low", plain), ("high", strict))):
+        every = ratio(one.take(first), one.take(second))[side].reshape(groups, -1)
+        ours = [getattr(group.impact, name) for group in result.document.models[0].attributes[0].groups]
+        np.testing.assert_allclose(ours, np.minimum(every.min(axis=1), 1), atol=1e-12)
