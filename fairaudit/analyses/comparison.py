@@ -1,7 +1,7 @@
 """Several models side by side, and which of their differences are more than chance."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import combinations
 from typing import Any
@@ -11,13 +11,14 @@ import pandas as pd
 
 from fairaudit.analyses.contrasts import Contrast, correlation, correlation_by_person, gap_difference
 from fairaudit.analyses.inputs import Inputs
-from fairaudit.analyses.result import Result, Row, table
+from fairaudit.analyses.result import Result, Row, table, with_verdicts
 from fairaudit.core.gaps import Gap, gap_value
 from fairaudit.core.intervals import Floats, Interval
 from fairaudit.core.people import Decisions
 from fairaudit.core.results import AttributeAudit, ModelAudit
 from fairaudit.core.table import COLUMNS, column_of, count_cells, shares_of
 from fairaudit.core.totals import Totals
+from fairaudit.core.verdicts import Verdict
 from fairaudit.metrics import ACCURACY, SELECTION, Metric, Rate
 from fairaudit.spec.settings import Settings
 from fairaudit.wording import in_points
@@ -36,6 +37,9 @@ class Comparison(Result):
     models: pd.DataFrame
     gaps: pd.DataFrame
     differences: pd.DataFrame
+
+    def overruled(self, verdicts: Mapping[tuple[str, str, str], Verdict]) -> Result:
+        return replace(self, gaps=with_verdicts(self.gaps, self.gaps.index, verdicts))
 
 
 @dataclass(frozen=True, eq=False)

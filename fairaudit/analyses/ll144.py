@@ -1,21 +1,23 @@
 """The tables of a bias audit under New York City's Local Law 144 (rule 6 RCNY 5-301)."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fairaudit.analyses.inputs import Inputs
-from fairaudit.analyses.result import Block, Result, by_model, table
+from fairaudit.analyses.result import Block, Result, by_model, table, with_verdicts
 from fairaudit.core.impact import Impact
 from fairaudit.core.intervals import FEWEST_PEOPLE
 from fairaudit.core.people import Decisions
 from fairaudit.core.results import AttributeAudit
 from fairaudit.core.significance import p_values
 from fairaudit.core.table import DECIDED, UNPREDICTED, CountTable, Proportions, divide
+from fairaudit.core.verdicts import Verdict
 from fairaudit.extensions.builtin import Particulars
-from fairaudit.metrics import FAVORED, ROUNDING
+from fairaudit.metrics import FAVORED, IMPACT, ROUNDING
 from fairaudit.spec.settings import FOUR_FIFTHS
 from fairaudit.wording import listed, ratio
 
@@ -35,6 +37,12 @@ class LocalLaw144(Result):
     exclusion_reason: str | None
     tables: pd.DataFrame
     categories: pd.DataFrame
+
+    def overruled(self, verdicts: Mapping[tuple[str, str, str], Verdict]) -> Result:
+        ruled = {at[:2]: verdict for at, verdict in verdicts.items() if at[2] == IMPACT}
+        own = ((at[:2], verdict) for at, verdict in self.categories["verdict"].items())
+        categories = with_verdicts(self.categories, own, {(at, "pass"): "inconclusive" for at in ruled})
+        return replace(self, tables=with_verdicts(self.tables, self.tables.index, ruled), categories=categories)
 
 
 def bias_audit(inputs: Inputs) -> LocalLaw144 | None:

@@ -104,7 +104,7 @@ def _evidence(
     with np.errstate(divide="ignore", invalid="ignore"):
         ratio = Ratio(*plain([a.value / b.value, low.ratio, high.ratio]))
         complement = Ratio(*plain([(1 - b.value) / (1 - a.value), low.complement, high.complement]))
-    figures = (float(a.value), float(b.value)), (int(a.total), int(b.total)), float(low.points), float(high.points)
+    figures = (float(a.value), float(b.value)), (int(a.heads), int(b.heads)), float(low.points), float(high.points)
     basis = basis_of(one, low if verdict == "fail" else high)
     return Evidence(
         one.rate.key,

@@ -71,6 +71,13 @@ class Result:
         """The result in plain values. Each DataFrame becomes a list of records, with its index if that is named."""
         return {one.name: _plain(getattr(self, one.name)) for one in fields(self)}
 
+    def overruled(self, verdicts: Mapping[tuple[str, str, str], Verdict]) -> "Result":
+        """This result, once other analyses have changed some verdicts, given by (model, attribute, check).
+
+        A subclass whose tables repeat the audit's verdicts overrides it, so that they cannot disagree with the gate.
+        """
+        return self
+
     def displayed_by(self, section: Callable[[], str]) -> None:
         """Give a notebook this analysis's section of the report. Its audit calls this."""
         vars(self)["_repr_html_"] = section
@@ -85,6 +92,11 @@ def _plain(part: Any) -> Any:
         return plain(part)
     levels = {name: part.index.get_level_values(name).to_numpy() for name in part.index.names if name is not None}
     return records(levels | {str(name): column.to_numpy() for name, column in part.items()})
+
+
+def with_verdicts(frame: pd.DataFrame, places: Iterable[Any], verdicts: Mapping[Any, Any]) -> pd.DataFrame:
+    """The table with a new ``verdict`` in each row whose place is among ``verdicts``."""
+    return frame.assign(verdict=list(map(verdicts.get, places, frame["verdict"]))) if len(frame) else frame
 
 
 def table(blocks: Iterable[Row], index: Sequence[str]) -> pd.DataFrame:

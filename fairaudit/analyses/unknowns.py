@@ -1,5 +1,6 @@
 """What the gaps and the impact ratio could be, whichever groups the people of unknown group belong to."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
@@ -9,7 +10,7 @@ import pandas as pd
 
 from fairaudit.analyses.assignments import Distance, Pool, gap, shortfall
 from fairaudit.analyses.inputs import Inputs
-from fairaudit.analyses.result import Result, by_model, table
+from fairaudit.analyses.result import Result, by_model, table, with_verdicts
 from fairaudit.core.gaps import Gap, measure_gaps
 from fairaudit.core.intervals import FEWEST_PEOPLE
 from fairaudit.core.judging import Criterion
@@ -17,6 +18,7 @@ from fairaudit.core.results import AttributeAudit
 from fairaudit.core.roster import Roster
 from fairaudit.core.table import COLUMNS, DECIDED, CountTable, blind_to, rate_masks
 from fairaudit.core.totals import Totals
+from fairaudit.core.verdicts import Verdict
 from fairaudit.metrics import IMPACT, ROUNDING, Rate
 from fairaudit.spec.settings import Settings
 from fairaudit.wording import in_points, listed
@@ -31,6 +33,10 @@ class Unknowns(Result):
 
     counts: pd.DataFrame
     bounds: pd.DataFrame
+
+    def overruled(self, verdicts: Mapping[tuple[str, str, str], Verdict]) -> Result:
+        places = ((*at, IMPACT if measure == "impact_ratio" else measure) for *at, measure in self.bounds.index)
+        return replace(self, bounds=with_verdicts(self.bounds, places, verdicts))
 
 
 @dataclass(frozen=True)

@@ -108,7 +108,7 @@ def _evidence(judged: Judging, rows: Any, columns: Any, tested: bool) -> list[Ev
             judged.criteria[row].rate.key,
             (names[judged.a[row, column]], names[judged.b[row, column]]),
             (float(a.value[i]), float(b.value[i])),
-            (int(a.total[i]), int(b.total[i])),
+            (int(a.heads[i]), int(b.heads[i])),
             float(judged.low.points[row, column]),
             float(judged.high.points[row, column]),
             ratio=Ratio(*ratios[i]),

@@ -31,10 +31,12 @@ _KEYS = {
     "analyses.comparison.gaps.*": f"model attribute metric name {_GAP}",
     "analyses.comparison.differences.*": "model baseline attribute measure paired name difference low high verdict",
     "analyses.scores": "tolerance metrics models auc roc calibration distribution thresholds",
-    "analyses.scores.models.*": "model people auc low high labelled probability rule cutoff",
-    "analyses.scores.auc.*": "model attribute group people mean_score base_rate auc low high negatives positives",
+    "analyses.scores.models.*": "model people auc low high standard_error negatives positives labelled discrete "
+    "probability rule cutoff selected tied top",
+    "analyses.scores.auc.*": "model attribute group people mean_score base_rate auc low high standard_error "
+    "negatives positives",
     "analyses.scores.roc.*": "model attribute group fpr tpr",
-    "analyses.scores.calibration.*": "model attribute group people mean_score observed",
+    "analyses.scores.calibration.*": "model attribute group start end people mean_score observed low high",
     "analyses.scores.distribution.*": "model attribute group start end people share",
     "analyses.scores.thresholds.*": "model attribute threshold chosen selection_rate sp",
     "analyses.unknowns": "counts bounds",
@@ -44,8 +46,9 @@ _KEYS = {
     "analyses.strata": "control strata unknown gaps pooled within groups",
     "analyses.strata.gaps.*": f"model attribute metric name overall overall_verdict intersection {_GAP} doubt "
     "failing_strata",
-    "analyses.strata.pooled.*": "model attribute rate group reference name strata overall difference low high ratio "
-    "ratio_low ratio_high odds_ratio odds_ratio_low odds_ratio_high change p_adjusted",
+    "analyses.strata.pooled.*": "model attribute rate group reference name strata overlap overall difference "
+    "low high ratio ratio_low ratio_high odds_ratio odds_ratio_low odds_ratio_high statistic p_value p_homogeneity "
+    "change established unanimous p_adjusted",
     "analyses.strata.within.*": f"model attribute stratum metric people {_GAP}",
     "analyses.strata.groups.*": "model attribute stratum group people selected selection_rate impact_ratio",
     "analyses.subgroups": "seed searches confirmed",
@@ -87,6 +90,10 @@ def upgraded(stored: dict[str, Any]) -> dict[str, Any]:
         for entry in _at(stored, path):
             if lacking := [key for key in keys.split() if not isinstance(entry, dict) or key not in entry]:
                 raise ValueError(f"`{lacking[0]}` is missing - at `$.{path}`")
+    for scores in _each(stored, "analyses.scores"):
+        drawn = {*scores["metrics"], *["accuracy"] * any(_at(scores, "models.*.labelled"))}
+        if any(drawn - row.keys() for row in _each(scores, "thresholds.*")):
+            raise ValueError("a figure is missing - at `$.analyses.scores.thresholds`")
     doc = copied(stored) | {"plan": None}
     doc["about"] = dict.fromkeys(("title", "client", "period", "auditor", "audit_date"))
     label = None

@@ -1,5 +1,6 @@
 """The first screen of an audit: who is treated worse, by how much, how sure that is, and what to do next."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,8 @@ _UNASKED = ("comparison", "scores")
 # The findings of Local Law 144 repeat the audit's own, and the very worst that unknowns could hide is no headline.
 _SECTION_ONLY = ("ll144", "unknowns")
 _MOST_OTHERS = 6
+# At 1280 × 800, the findings have about so many lines of so many characters.
+_MOST_LINES, _LINE = 16, 52
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,8 @@ class Opening:
 def title_of(doc: Document) -> str:
     attributes = [legible(one.name) for one in doc.models[0].attributes if not one.parts] if doc.models else []
     kind = "Local Law 144 bias audit" if doc.settings.standard else "Fairness audit"
-    return doc.about.title or f"{kind}{f' by {listed(attributes, 4)}' if attributes else ''}"
+    by = listed(attributes) if len(", ".join(attributes)) <= 45 else counted(len(attributes), "attribute")
+    return doc.about.title or f"{kind}{by and f' by {by}'}"
 
 
 def facts_of(doc: Document) -> list[str]:
@@ -77,18 +81,30 @@ def opening_of(doc: Document) -> Opening | None:
     drawn = [picture.title, picture.legend, "0 0 0", *(f"{row.name} 0" for row in picture.rows)] if picture else []
     fixed = [title_of(doc), *facts_of(doc), said.text, sure, step, *drawn, *(f"{name} 0 0" for name, _ in others)]
     # The rest is for labels, such as a verdict's own word.
-    room = MOST_WORDS - 22 - _words(*fixed)
-    items, shown = list[Item](), set[str]()
-    for item in dict.fromkeys(_candidates(doc, model, said)):
-        # A finding's first sentence has its figures, and can stand alone.
-        forms = [item, replace(item, text=sentences_of(item.text)[0])] if item.verdict else [item]
-        fitting = next((form for form in forms if _words(form.text, form.topic) + 2 <= room), None)
-        if not items or item.caution or (fitting and len(items) < 4):
-            items.append(form := fitting or forms[-1])
-            shown.add(item.text)
-            room -= _words(form.text, form.topic) + 2
+    items, shown = _fitted(list(dict.fromkeys(_candidates(doc, model, said))), MOST_WORDS - 22 - _words(*fixed))
     more = sum(found.verdict != "pass" and found.gist not in shown for found in said.findings)
     return Opening(model, said.verdict, said.text, items, others, more, sure, step, picture)
+
+
+def _fitted(candidates: list[Item], words: int) -> tuple[list[Item], set[str]]:
+    """As many as have room, and their whole texts. The first and the cautions always do."""
+
+    def fits(items: list[Item]) -> bool:
+        lines = sum(math.ceil(len(item.text) / _LINE) + 1.5 for item in items)
+        return lines <= _MOST_LINES and sum(_words(item.text, item.topic) + 2 for item in items) <= words
+
+    chosen = {item: item for item in candidates if item.caution}
+    for item in (item for item in candidates if not item.caution):
+        # A finding's first sentence has its figures, and can stand alone.
+        forms = [item, replace(item, text=sentences_of(item.text)[0])] if item.verdict else [item]
+        form = next((form for form in forms if fits([*chosen.values(), form])), None)
+        # A pass must not take the place of a doubt.
+        crowds_out = item.verdict == "pass" and any(
+            one.verdict not in ("pass", None) for one in candidates if one not in chosen
+        )
+        if item is candidates[0] or (form and not crowds_out):
+            chosen[item] = form or forms[-1]
+    return [chosen[item] for item in candidates if item in chosen], {item.text for item in chosen}
 
 
 def _words(*texts: str) -> int:

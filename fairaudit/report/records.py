@@ -1,6 +1,6 @@
 """One model's audit as the document holds it, with the analyses' verdicts folded into its own."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -90,7 +90,7 @@ def _attribute(
         merged=dict(audit.merged),
         reference=audit.roster.reference if baseline is None else names[baseline],
         only_reference=audit.roster.reference is not None,
-        groups=_groups(audit, labelled),
+        groups=_groups(audit, labelled, rulings),
         unknown_group=_unknown_group(audit, labelled, rates, settings.alpha),
         gaps=checks,
         impact=impact,
@@ -105,7 +105,12 @@ def _counts(people: Any, labelled: bool) -> list[list[Any]]:
     return list(np.column_stack([selected, cells, people[:, UNLABELLED].sum(axis=1), people[:, UNPREDICTED]]).tolist())
 
 
-def _groups(audit: AttributeAudit, labelled: bool) -> list[Group]:
+def _groups(audit: AttributeAudit, labelled: bool, ruled: Collection[str]) -> list[Group]:
+    """No group passes a check that an analysis has ``ruled`` against."""
+    verdicts: dict[str, Any] = {
+        key: ["inconclusive" if one == "pass" else one for one in own] if key in ruled else own
+        for key, own in audit.verdicts.items()
+    }
     table, each = audit.table, list(audit.rates.values())
     figures = plain(np.array([[one.shares.value, one.low, one.high, one.p_value, one.p_adjusted] for one in each]))
     rates = [
@@ -115,7 +120,7 @@ def _groups(audit: AttributeAudit, labelled: bool) -> list[Group]:
     ratios: list[Any] = [(None, None)] * len(table.groups)
     if impact := audit.impact:
         ratio, rate, low, high = plain(np.array([impact.ratio, impact.rate, impact.low, impact.high]))
-        found = map(GroupImpact, rate, low, high, impact.below, impact.verdicts)
+        found = map(GroupImpact, rate, low, high, impact.below, (one or "undefined" for one in verdicts[IMPACT]))
         ratios = [pair if shown else (None, None) for *pair, shown in zip(ratio, found, impact.shown, strict=True)]
     rows = zip(
         zip(table.groups, table.sizes.tolist(), table.persons.tolist(), strict=True),
@@ -123,7 +128,7 @@ def _groups(audit: AttributeAudit, labelled: bool) -> list[Group]:
         (~audit.included).tolist(),
         ratios,
         (dict(zip(audit.rates, row, strict=True)) for row in zip(*rates, strict=True)),
-        (dict(zip(audit.verdicts, row, strict=True)) for row in zip(*audit.verdicts.values(), strict=True)),
+        (dict(zip(verdicts, row, strict=True)) for row in zip(*verdicts.values(), strict=True)),
         strict=True,
     )
     return [Group(*[*who, *counts, aside, *ratio, *rest]) for who, counts, aside, ratio, *rest in rows]

@@ -39,7 +39,7 @@ def read_document(values: Any, name: object) -> Document:
         doc = msgspec.convert(upgraded(values) if values["format"] == 1 else values, Document)
         if doc.format == 1:
             check_format_1(doc)
-    except ValueError as error:
+    except (ValueError, TypeError) as error:
         raise InputError(f"{name} is damaged, or has been edited: {error}") from None
     if doc.format != 1 and values.get("checksum") != sealed(values)["checksum"]:
         raise InputError(f"{name} is damaged, or has been edited: it does not match its checksum. Run the audit again.")

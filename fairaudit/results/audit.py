@@ -50,7 +50,15 @@ class Audit(Report):
         self.failures: tuple[Any, ...] = tuple(failures)
         self._failed_analyses = failures
         self._people, self._provenance, self._study = people, provenance, study
-        for name, result in analyses.items():
+        if any(result.checks for result in analyses.values()):
+            changed = {
+                (model.name, attribute.name, key): attribute.checks[key].verdict
+                for model in self._models
+                for attribute in model.attributes
+                for key in attribute.rulings
+            }
+            self.analyses = {name: result.overruled(changed) for name, result in analyses.items()}
+        for name, result in self.analyses.items():
             result.displayed_by(partial(self._section, name))
 
     @cached_property
