@@ -7,6 +7,11 @@ from scipy.special import ndtr
 from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
 
 import fairaudit
+from fairaudit.analyses import Attribute, Decisions, People
+from fairaudit.analyses.comparison import compare_models
+from fairaudit.core.results import audit_decisions
+from fairaudit.core.totals import Totals
+from fairaudit.spec.settings import Settings
 
 
 def compare(y, predictions, groups, **options):
@@ -50,12 +55,16 @@ def test_pairing_shows_a_small_change_in_a_gap_that_stacking_cannot():
 def test_the_interval_for_a_difference_in_gaps_covers(old, new):
     rng = np.random.default_rng(0)
     group = np.arange(len(old)).repeat(200)
+    attribute = Attribute("group", tuple("abc"[: len(old)]), group)
+    people, settings = People(None, (attribute,), None, Totals.of_rows(len(group)), None), Settings()
     covered = 0
     for _ in range(100):
         score = rng.normal(size=len(group))
         ranks = [ndtr((score + rng.normal(0, 0.3, len(group))) / np.hypot(1, 0.3)) for _ in range(2)]
-        found = compare(None, {"old": ranks[0] < np.take(old, group), "new": ranks[1] < np.take(new, group)}, group)
-        row = found.differences.iloc[-1]
+        decided = (np.int8(rank < np.take(rates, group)) for rank, rates in zip(ranks, (old, new), strict=True))
+        models = list(map(Decisions, ("old", "new"), (people, people), decided))
+        audits = [audit_decisions(model, settings) for model in models]
+        row = compare_models(models, audits, settings).differences.iloc[-1]
         covered += row["low"] <= np.ptp(new) - np.ptp(old) <= row["high"]
     assert covered >= 91
 

@@ -65,7 +65,8 @@ def test_scores_and_strata_are_withheld_below_five_people(people, shown):
 def test_many_rows_of_a_few_people_are_a_small_group():
     rows = pd.DataFrame({"g": ["a"] * 100 + ["b"] * 30, "id": [*range(100), *[100, 101, 102] * 10]})
     decided = [0, 1] * 50 + [1] * 20 + [0] * 10
-    assert "66.7" not in fairaudit.audit(None, decided, sensitive_features=rows.g, person=rows.id).to_html()
+    result = fairaudit.audit(None, decided, sensitive_features=rows.g, person=rows.id)
+    assert "66.7" not in re.sub(r'style="[^"]*"', "", result.to_html()) + repr(result)
 
 
 def test_the_tables_of_local_law_144_keep_every_category():
