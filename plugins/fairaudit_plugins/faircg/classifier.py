@@ -10,7 +10,17 @@ import numpy as np
 
 from fairaudit.errors import InfeasibleError
 from fairaudit.learning import Problem, check_choice, check_number
-from fairaudit.rules import Binarizer, Bits, BitTable, RuleLearner, RuleSet, known_rules, monotone_labels
+from fairaudit.rules import (
+    Binarizer,
+    Bits,
+    BitTable,
+    Flags,
+    Ints,
+    RuleLearner,
+    RuleSet,
+    known_rules,
+    monotone_labels,
+)
 from fairaudit_plugins.faircg.budget import Budget, Clock
 from fairaudit_plugins.faircg.coverage import Coverage, first_of_each, size_of
 from fairaudit_plugins.faircg.formulation import Formulation
@@ -19,6 +29,8 @@ from fairaudit_plugins.faircg.pricing import price_by_search
 from fairaudit_plugins.faircg.pricing_program import price_by_program
 
 MAX_COMPLEXITY = 500
+#: The default complexity is a unit for so many rows, within these ends.
+_ROWS_A_UNIT, _USUAL, _LARGEST = 500, 30, 50
 #: With no more conditions than this, a rule set has little room to fit noise, and complexity is free.
 _FEW_CONDITIONS = 20
 #: The share of the work that a fit does when it has a model to start from.
@@ -48,7 +60,7 @@ class FairCG(RuleLearner):
     sets that meet the constraint on the training rows.
 
     Parameters:
-        complexity: The most rules plus conditions, C.
+        complexity: The most rules plus conditions, C. None is 30, and up to 50 on a large table.
         loss: "zero_one" counts errors. "hamming" counts a false positive once for each rule that makes it.
         complexity_cost: The errors that a rule or condition must save. None chooses it from the size of the
             table, and is 0 under Hamming loss.
@@ -69,7 +81,7 @@ class FairCG(RuleLearner):
         timed_out_: Whether ``time_limit`` cut any stage short.
     """
 
-    complexity: int = 30
+    complexity: int | None = None
     loss: str = "zero_one"
     complexity_cost: float | None = None
     rules_for: str | None = None
@@ -86,7 +98,7 @@ class FairCG(RuleLearner):
 
     def check_params(self) -> None:
         super().check_params()
-        check_number("complexity", self.complexity, 2, MAX_COMPLEXITY, integer=True)
+        check_number("complexity", self.complexity, 2, MAX_COMPLEXITY, integer=True, optional=True)
         check_number("complexity_cost", self.complexity_cost, 0, 1e9, optional=True)
         check_number("max_cardinality", self.max_cardinality, 1, integer=True, optional=True)
         check_number("effort", self.effort, 0.01, 1000)
@@ -97,7 +109,14 @@ class FairCG(RuleLearner):
         return Binarizer(cuts=self.cuts, n_bins=self.n_bins)
 
     def simpler(self, problem: Problem) -> Sequence[Mapping[str, Any]]:
-        return [{"complexity": complexity} for complexity in (12, 6, 4) if complexity < self.complexity]
+        """Sizes between these and the default drift nearly as much as it does."""
+        return [{"complexity": complexity} for complexity in (7, 4) if complexity < self._complexity(problem)]
+
+    def rehearse(self, problem: Problem, rows: Ints) -> Flags:
+        """A rehearsal keeps the whole table's size and charge by the row, or it would show too little drift."""
+        self.complexity_cost = self._charge(problem, problem.prepared.tables) * len(rows) / len(problem.y)
+        self.complexity = self._complexity(problem)
+        return super().rehearse(problem, rows)
 
     def prepare(self, problem: Problem) -> Prepared:
         """A rehearsal needs the tables alone."""
@@ -135,13 +154,13 @@ class FairCG(RuleLearner):
         self.complexity_cost_ = posed.charge
         self.objective_ = self.loss_ + posed.charge * self.rules_.complexity
         self.lower_bound_ = choice.bound
-        self.problem_ = self._problem(limits)
+        self.problem_ = _in_words(limits, posed.complexity)
         self.proxy_gap_ = posed.proxy_gap(choice.rules)
         self.timed_out_ = prepared.timed_out or solver.clock.struck
 
     def set_state(self, state: Mapping[str, Any]) -> None:
         """A file of format 1 leaves the problem to be read from the parameters."""
-        super().set_state({"problem_": self._problem("; ".join(map(str, self.limits()))), **state})
+        super().set_state({"problem_": _in_words("; ".join(map(str, self.limits())), self.complexity), **state})
 
     def notes(self) -> list[str]:
         loss = f"{'Hamming loss' if self.loss == 'hamming' else 'Training errors'} {round(self.loss_, 1):,}"
@@ -167,8 +186,11 @@ class FairCG(RuleLearner):
             notes.append("The time limit cut the search short, so another run may give another model.")
         return notes
 
-    def _problem(self, limits: str) -> str:
-        return "; ".join(filter(None, [limits, f"complexity up to {self.complexity}", "the binariser's conditions"]))
+    def _complexity(self, problem: Problem) -> int:
+        """By default, a large table may have more, if a charge makes it earn them."""
+        if self.complexity is not None or self.as_published or self.loss == "hamming":
+            return int(self.complexity or _USUAL)
+        return int(np.clip(len(problem.y) // _ROWS_A_UNIT, _USUAL, _LARGEST))
 
     def _solver(self, coverage: Coverage, problem: Problem, share: float = 1) -> Solver:
         exact = partial(price_by_program, verbose=self.verbose) if self.pricing == "scip" else price_by_search
@@ -177,16 +199,29 @@ class FairCG(RuleLearner):
             Budget.of(coverage, self.effort * problem.effort * share, clock.allow(1.0)), clock, exact, self.verbose
         )
 
+    def _charge(self, problem: Problem, tables: Sequence[BitTable]) -> float:
+        """What the best of many conditions gains by chance grows as the logarithm of rows times conditions.
+
+        The default stays under a tenth of the lighter label's rows, so that a rare label can still earn a rule.
+        """
+        literals = max(len(table.conditions) for table in tables)
+        if self.complexity_cost is not None or self.loss == "hamming" or literals <= _FEW_CONDITIONS:
+            return float(self.complexity_cost or 0)
+        lighter = min(problem.loss(np.full(len(problem.y), label)) for label in (0, 1))
+        return round(min(math.log(len(problem.y) * literals) / 4, lighter / 10), 1)
+
     def _formulations(self, tables: Sequence[BitTable], problem: Problem) -> list[Formulation]:
         hamming, negative = self.loss == "hamming", Coverage(tables[0])
         coverages = negative, (Coverage(tables[1]) if problem.monotone else negative)
-        charge = self.complexity_cost
-        if charge is None:
-            charge = 0.0 if hamming else max(map(_default_charge, coverages))
+        charge = self._charge(problem, tables)
         cardinality, limits = int(self.max_cardinality or MAX_COMPLEXITY), self.rule_limits(problem)
-        options = int(self.complexity), cardinality, hamming, float(charge), limits, problem.class_weights
+        options = self._complexity(problem), cardinality, hamming, charge, limits, problem.class_weights
         labels = _LABELS[self.rules_for or ("positive" if hamming else "either")]
         return [Formulation(coverages[label], problem.constraint, label, *options) for label in labels]
+
+
+def _in_words(limits: str, complexity: int | None) -> str:
+    return "; ".join(filter(None, [limits, f"complexity up to {complexity}", "the binariser's conditions"]))
 
 
 def _known_set(problem: Problem, formulations: Sequence[Formulation]) -> Choice | None:
@@ -203,14 +238,3 @@ def _distinct(table: BitTable, allowed: Any) -> BitTable:
     """The table of the allowed conditions, less those that cover the same rows as an earlier one."""
     kept = np.flatnonzero(allowed)
     return table.take(kept[first_of_each(table.bits[kept])])
-
-
-def _default_charge(coverage: Coverage) -> float:
-    """What the best of many conditions gains by chance grows as the logarithm of rows times conditions.
-
-    The charge stays under a tenth of the rarer label's rows, so that a rare label can still earn a rule.
-    """
-    if coverage.n_literals <= _FEW_CONDITIONS:
-        return 0.0
-    by_label = coverage.sizes.reshape(-1, 2).sum(axis=0)
-    return round(float(min(math.log(by_label.sum() * coverage.n_literals) / 4, by_label.min() / 10)), 1)

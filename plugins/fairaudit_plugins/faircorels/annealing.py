@@ -39,9 +39,10 @@ def move_cost(task: Task, sweep: Sweep) -> int:
     return min(len(sweep.conditions), _WINDOW) * (len(task.weights) + 24 * len(task.sizes)) + 1
 
 
-def default_moves(task: Task, choices: Choices) -> int:
+def default_moves(task: Task, choices: Choices, cardinality: int) -> int:
     """More moves for more conditions to choose from, and fewer where each move is very slow."""
-    wanted = min(80 * len(choices.bits), 15_000, 20_000_000_000 // move_cost(task, choices.sweep))
+    wanted = min(cardinality, 2) * min(80 * len(choices.bits), 15_000)
+    wanted = min(wanted, 20_000_000_000 // move_cost(task, choices.sweep))
     return max(wanted, 2 * _MOVES_PER_CHAIN)
 
 

@@ -17,7 +17,7 @@ from fairaudit_plugins.faircorels.workers import Workers
 #: The share of a time limit that annealing leaves to the exact search.
 _RESERVE = 0.2
 #: The share of the moves that a fit makes when it has a model to start from.
-_WARM = 0.6
+_WARM = 0.3
 _NOISE = 16_384
 
 
@@ -88,7 +88,7 @@ def fit_list(problem: Problem, mined: Mined, options: Searching, workers: Worker
         mined.min_support,
     )
     choices = Choices(table.bits, labels, sweep_of(table), np.random.default_rng(problem.seed).gumbel(size=_NOISE))
-    moves = default_moves(task, choices) if options.max_moves is None else options.max_moves
+    moves = default_moves(task, choices, mined.cardinality) if options.max_moves is None else options.max_moves
     reserve = _RESERVE * problem.remaining()
     annealers = replace(workers, expired=lambda: problem.remaining() <= reserve < math.inf)
     start = _known_list(problem, task, mined)

@@ -9,7 +9,7 @@ import numpy as np
 
 from fairaudit.errors import InfeasibleError, InputError
 from fairaudit.learning import Problem, check_choice, check_number
-from fairaudit.rules import Binarizer, BitTable, Rule, RuleLearner, RuleList
+from fairaudit.rules import Binarizer, BitTable, Flags, Ints, Rule, RuleLearner, RuleList
 from fairaudit_plugins.faircorels.bagging import bag
 from fairaudit_plugins.faircorels.fitting import Fitted, Mined, Mining, Searching, fit_list, mine_rows
 from fairaudit_plugins.faircorels.frontier import POLICIES
@@ -102,7 +102,12 @@ class FairCorels(RuleLearner):
         return Binarizer(self.cuts, negations=self.negations, max_conditions=max(2000, self.max_antecedents))
 
     def simpler(self, problem: Problem) -> Sequence[Mapping[str, Any]]:
-        return [{"max_rules": rules} for rules in (4, 2, 1) if self.max_rules is None or rules < self.max_rules]
+        return [{"max_rules": rules} for rules in (2, 1) if self.max_rules is None or rules < self.max_rules]
+
+    def rehearse(self, problem: Problem, rows: Ints) -> Flags:
+        """A rehearsal keeps the whole table's penalty, or it would learn a shorter list and show too little drift."""
+        self.regularization = self._penalty(problem)
+        return super().rehearse(problem, rows)
 
     def prepare(self, problem: Problem) -> Prepared:
         table, all_conditions = self.bit_table(problem)
@@ -110,8 +115,7 @@ class FairCorels(RuleLearner):
 
     def learn(self, problem: Problem) -> None:
         rows = len(problem.y)
-        by_size = _PENALTY if self.as_published else _default_penalty(problem)
-        self.regularization_ = by_size if self.regularization is None else float(self.regularization)
+        self.regularization_ = self._penalty(problem)
         with start_workers(self.n_jobs, problem.expired) as workers:
             single = self._fit_list(problem, problem.prepared.mined, workers)
             vote = self._fit_vote(problem, workers) if self.n_estimators > 1 else None
@@ -161,6 +165,13 @@ class FairCorels(RuleLearner):
             limits = [*map(str, self.limits()), *["majority labels"] * (self.labels == "majority")]
             self.problem_ = self._problem("; ".join(limits))
 
+    def _penalty(self, problem: Problem) -> float:
+        """By default what chance saves, but at most a fifth of the lighter label's rows, so that it can earn a rule."""
+        if self.regularization is not None or self.as_published:
+            return _PENALTY if self.regularization is None else float(self.regularization)
+        lighter = min(problem.loss(np.full(len(problem.y), label)) for label in (0, 1))
+        return max(_PENALTY, float(f"{min(_CHANCE, lighter / 5) / len(problem.y):.2g}"))
+
     def _problem(self, limits: str) -> str:
         longest = "" if self.max_rules is None else f"up to {_rules(self.max_rules)}"
         antecedents = (
@@ -197,12 +208,6 @@ class FairCorels(RuleLearner):
             f"The search found no rule list that meets this on the training rows: {limits}. "
             f"{self.remedies(problem)}, or search longer with max_moves and max_nodes."
         )
-
-
-def _default_penalty(problem: Problem) -> float:
-    """What chance saves, but at most a fifth of the lighter label's rows, so that a rare label can earn a rule."""
-    lighter = min(problem.loss(np.full(len(problem.y), label)) for label in (0, 1))
-    return max(_PENALTY, float(f"{min(_CHANCE, lighter / 5) / len(problem.y):.2g}"))
 
 
 def _rules(number: int) -> str:
