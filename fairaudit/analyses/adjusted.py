@@ -16,7 +16,7 @@ from fairaudit.analyses.splines import Basis
 from fairaudit.analyses.standardising import AdjustedRate
 from fairaudit.columns.groups import Attribute
 from fairaudit.core.evidence import QUOTABLE_PEOPLE
-from fairaudit.core.intervals import Interval, critical, difference
+from fairaudit.core.intervals import FEWEST_PEOPLE, Interval, critical, difference
 from fairaudit.core.judging import Criterion
 from fairaudit.core.people import Decisions
 from fairaudit.core.results import AttributeAudit
@@ -119,10 +119,7 @@ class _Adjusting:
     def _describe_numbers(self, codes: Any) -> None:
         people, size = self.model.people, len(self.names)
         for name, values in {**people.covariates, **people.banded}.items():
-            block = {"number": name, "group": self.names} | ranges(values, people.totals.weight, codes, size)
-            self.tables["overlap"].append(
-                block | {"people": np.bincount(codes + 1, people.totals.people, size + 1)[1:]}
-            )
+            self.tables["overlap"].append({"number": name, "group": self.names} | ranges(values, people, codes, size))
         for name, values in people.banded.items():
             block = {"group": self.names} | left_in_bands(values, people, codes, size, self.reference)
             key = {"number": name, "reference": self.names[self.reference]}
@@ -155,6 +152,8 @@ class _Adjusting:
                 doubt = "some groups have few people"
             verdicts.append("inconclusive" if doubt else verdict)
             pair = [str(name) for name in self.names[fit.present[list(gap["pair"])]]]
+            if fit.observed.heads[list(gap["pair"])].min() < FEWEST_PEOPLE:
+                pair, gap["between"] = [], math.nan
             each.append(gap | {"pair": pair, "rate": criterion.rate.name, "doubt": doubt, "own": verdicts[-1]})
         verdict, overall = worst(verdicts), self.audit.checks[criteria[0].check]
         shown = max(each, key=lambda gap: (gap["own"] == verdict, gap["low"]), default={})
@@ -193,13 +192,15 @@ class _Adjusting:
             for low, high in (difference(*fit.sides(each, against, level)), difference(raw, raw.take(against)))
         )
         chosen = int(now.argmax() if now.max() > 0 else before.argmax())
+        if fit.observed.heads[[chosen, fit.reference]].min() < FEWEST_PEOPLE:
+            return []
         group = fit.present[chosen]
         sentences = self._bands(group)
         if self._outside([group, self.reference]) <= APART:
-            sentences.append(self._comparison(rows[chosen], rows[fit.reference], now.max() > 0, before[chosen] > 0))
+            sentences += self._comparison(rows[chosen], rows[fit.reference], now.max() > 0, before[chosen] > 0)
         return sentences + apart_sentence(self.attribute.name, self.tables["overlap"])
 
-    def _comparison(self, row: Row, reference: Row, left: bool, was: bool) -> str:
+    def _comparison(self, row: Row, reference: Row, left: bool, was: bool) -> list[str]:
         first, second = (group_name(self.attribute.name, one["group"]) for one in (row, reference))
         sign = 1 if row["difference"] > 0 else -1
         low, high = sorted(sign * row[part] for part in ("difference_low", "difference_high"))
@@ -207,13 +208,14 @@ class _Adjusting:
         text = (
             f"{self._held()}, the selection rate of {first} would be {pct(row['adjusted'])}, against "
             f"{pct(reference['adjusted'])} for {second}: a gap of {in_points(row['difference'])} "
-            f"({_level(self.spec)} interval {points(low)} to {points(high)}), where it was {before}. "
-            f"The odds ratio is {row['odds_ratio']:.2f} ({row['odds_ratio_low']:.2f} to {row['odds_ratio_high']:,.2f})."
+            f"({_level(self.spec)} interval {points(low)} to {points(high)}), where it was {before}."
         )
-        if left:
-            return text
-        fair = " That explains the gap only if those are fair things to decide by." * bool(was)
-        return f"{text} Chance could explain what is left.{fair}"
+        odds = (
+            f"The adjusted odds ratio of {first} to {second} is {row['odds_ratio']:.2f} "
+            f"({row['odds_ratio_low']:.2f} to {row['odds_ratio_high']:,.2f})."
+        )
+        fair = " The controls explain the gap only if they are fair things to decide by." * bool(was and not left)
+        return [text + " Chance could explain that." * (not left), odds + fair]
 
     def _bands(self, group: int) -> list[str]:
         rows = [row for block in self.tables["bands"] for row in rows_of(block) if row["group"] == self.names[group]]

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from fairaudit.analyses.result import Block, rows_of
+from fairaudit.core.evidence import QUOTABLE_PEOPLE
 from fairaudit.core.intervals import Floats
 from fairaudit.core.people import People
 from fairaudit.core.table import divide
@@ -19,34 +21,36 @@ _TAIL = 0.005
 THIN, APART = 0.15, 0.5
 
 
-def ranges(numbers: Floats, weight: Floats, groups: NDArray[np.int64], size: int) -> Block:
+def ranges(numbers: Floats, people: People, groups: NDArray[np.int64], size: int) -> Block:
     """Each group's range of a number, and the share of everyone who is ``outside`` it.
 
     There, the group's rate is extrapolated. ``groups`` is -1 for the entries that do not count.
     """
+    weight = people.totals.weight * (groups >= 0)
     known = np.flatnonzero((groups >= 0) & ~np.isnan(numbers))
-    order = known[np.argsort(numbers[known])]
-    values, weights, codes = numbers[order], weight[order], groups[order]
-    reached = np.append(0, weights.cumsum())
-    low, high, outside = np.full((3, size), np.nan)
-    for group in range(size):
-        own = np.flatnonzero(codes == group)
-        if not len(own):
-            outside[group] = weight[groups >= 0].sum() * bool(len(known))
-            continue
-        within = weights[own].cumsum()
-        low[group], high[group] = values[own[np.searchsorted(within, within[-1] * np.array([_TAIL, 1 - _TAIL]))]]
-        inside = reached[np.searchsorted(values, high[group], "right")] - reached[np.searchsorted(values, low[group])]
-        outside[group] = reached[-1] - inside
-    everyone = weight[groups >= 0].sum()
-    unknown = 1 - divide(np.bincount(codes, weights, size), np.bincount(groups + 1, weight, size + 1)[1:])
-    return {"low": low, "high": high, "outside": np.maximum(outside, 0) / everyone, "unknown": np.maximum(unknown, 0)}
+    codes, values = pd.factorize(numbers[known], sort=True)
+    own, weights = groups[known], weight[known]
+    reached = np.append(0, np.bincount(codes, weights).cumsum())
+    low, high = np.full((2, size), np.nan)
+    outside = np.full(size, weight.sum() * bool(len(known)))
+    for group in np.flatnonzero(np.bincount(own)):
+        within = np.bincount(codes[own == group], weights[own == group]).cumsum()
+        first, last = np.searchsorted(within, within[-1] * np.array([_TAIL, 1 - _TAIL]))
+        low[group], high[group] = values[first], values[last]
+        outside[group] = reached[first] + reached[-1] - reached[last + 1]
+    everyone = people.totals.sum_by(groups + 1, size + 1).take(slice(1, None))
+    # The ends of a few people's range are two persons' own values.
+    ends = {
+        name: np.where(everyone.people >= QUOTABLE_PEOPLE, end, np.nan) for name, end in (("low", low), ("high", high))
+    }
+    unknown = np.maximum(1 - divide(np.bincount(own, weights, size), everyone.weight), 0)
+    return {"people": everyone.people, "outside": np.maximum(outside, 0) / weight.sum(), "unknown": unknown} | ends
 
 
 def apart_sentence(attribute: str, blocks: Sequence[Block]) -> list[str]:
     """The worst lack of overlap, if any. A few people cannot span a range, and their wide intervals already say so."""
     rows = (row for block in blocks for row in rows_of(block))
-    thin = [row for row in rows if row["people"] and row["outside"] > THIN + 5 / row["people"]]
+    thin = [row for row in rows if row["people"] >= QUOTABLE_PEOPLE and row["outside"] > THIN + 5 / row["people"]]
     if not thin:
         return []
     row = max(thin, key=lambda row: row["outside"])

@@ -138,12 +138,14 @@ class Regression:
             point, here = point + step, there
         return point, here
 
-    def _fitted(self, point: Floats, batch: _Batch) -> tuple[float, Floats, Floats]:
+    def _fitted(self, point: Floats, batch: _Batch) -> tuple[float, Any, Any]:
         """A batch's log likelihood, and its entries' weighted residuals and variances."""
-        coefficients = (self.maps[batch.group] @ point[: self.width]).astype(batch.terms.dtype)
-        sign = 2.0 * batch.hit - 1
-        against = np.exp(np.minimum(-sign * (coefficients @ batch.terms + point[self.width :][batch.strata]), 300))
-        missed = batch.weight * against / (1 + against)
+        kind = batch.terms.dtype
+        coefficients = (self.maps[batch.group] @ point[: self.width]).astype(kind)
+        odds = coefficients @ batch.terms + point[self.width :].astype(kind)[batch.strata]
+        sign, weight = 2 * batch.hit.astype(kind) - 1, batch.weight.astype(kind)
+        against = np.exp(np.minimum(-sign * odds, 80))
+        missed = weight * (against / (1 + against))
         return -batch.weight @ np.log1p(against), sign * missed, missed / (1 + against)
 
     def _curvature(self, point: Floats, batches: Sequence[_Batch], like: _Curvature | None = None) -> _Curvature:
@@ -155,11 +157,11 @@ class Regression:
             for batch in (batch for batch in batches if batch.group == group):
                 terms, (likelihood, residual, variance) = batch.terms, self._fitted(point, batch)
                 value += likelihood
-                slope[: self.width] += terms @ residual.astype(terms.dtype) @ mapping
+                slope[: self.width] += terms @ residual @ mapping
                 slope[self.width :] += np.bincount(batch.strata, residual, self.strata)
                 if like is None:
-                    by_stratum += self._by_stratum(batch.strata, variance.astype(terms.dtype), terms)
-                    scaled = terms * np.sqrt(variance).astype(terms.dtype)
+                    by_stratum += self._by_stratum(batch.strata, variance, terms)
+                    scaled = terms * np.sqrt(variance)
                     products += scaled @ scaled.T
             # The constant is the sum of the strata, so rounding must not tell the two apart.
             products[0] = products[:, 0] = by_stratum.sum(axis=0)

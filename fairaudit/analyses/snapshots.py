@@ -9,16 +9,15 @@ import numpy as np
 from fairaudit.analyses.result import Block, Row, rows_of
 from fairaudit.analyses.shifts import Shift
 from fairaudit.columns.spelling import fold
-from fairaudit.core.intervals import critical
+from fairaudit.core.intervals import FEWEST_PEOPLE, critical
 from fairaudit.core.results import AttributeAudit
 from fairaudit.core.table import Proportions, divide
 from fairaudit.metrics import SELECTION, Rate
 from fairaudit.spec.settings import Favorable
 from fairaudit.wording import group_name, in_points, listed, pct
 
-#: How the chance of a false alarm is shared between the selection rate and all the others. The selection rate has
-#: every person behind it, and is known soonest. The rest is left for the ratios, and for verdicts that turn.
-_FOR_SELECTION, _FOR_OTHERS = 0.7, 0.15
+#: The selection rate's share of the chance of a false alarm beside other rates, which rest on fewer people.
+_FOR_SELECTION = 0.8
 #: The confusion cells of the same people under a low bar for a positive decision, and under a high one.
 _LENIENT, _STRICT = (9, 5, 1, 5), (5, 1, 5, 9)
 
@@ -98,19 +97,21 @@ def lower_is_better(rate: Rate, favorable: Favorable) -> bool:
 def differences(
     before: Snapshot, after: Snapshot, rates: Sequence[Rate], favorable: Favorable, alpha: float
 ) -> Iterator[Block]:
-    """A block for each rate that two or more groups have on both sides, with a row for each of them."""
+    """A block for each rate that two or more groups have on both sides, with a row for each of them.
+
+    A rate of under five people is no evidence either way, and is left out.
+    """
     rates = [rate for rate in rates if rate.key in before.shares and rate.key in after.shares]
     now, then = np.array(list(after.places_in(before).items()), dtype=np.int64).reshape(-1, 2).T
     others = len(rates) - (SELECTION in rates)
+    own = (_FOR_SELECTION if others else 1.0) * (SELECTION in rates)
     for rate in rates:
         old, new = before.shares[rate.key].take(then), after.shares[rate.key].take(now)
-        both = old.defined & new.defined & (old.size > 0) & (new.size > 0)
+        both = old.defined & new.defined & (np.minimum(old.heads, new.heads) >= FEWEST_PEOPLE)
         if both.sum() < 2:
             continue
         old, new = old.take(both), new.take(both)
-        share = (
-            _FOR_SELECTION if rate == SELECTION else (_FOR_OTHERS + _FOR_SELECTION * (others == len(rates))) / others
-        )
+        share = (1 - own) / others if rate != SELECTION else own
         shift = Shift.of(old, new, lower_is_better(rate, favorable), share * alpha)
         yield {
             "attribute": after.name,

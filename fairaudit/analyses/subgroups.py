@@ -14,7 +14,7 @@ from fairaudit.analyses.result import Result, Row, by_model, table
 from fairaudit.analyses.snapshots import lower_is_better
 from fairaudit.analyses.subgroup_search import Aim, Search, evidence
 from fairaudit.core.holdout import draw, halves
-from fairaudit.core.intervals import Interval, difference
+from fairaudit.core.intervals import FEWEST_PEOPLE, Interval, difference
 from fairaudit.core.people import Decisions, People
 from fairaudit.core.results import ModelAudit
 from fairaudit.core.significance import holm, p_value
@@ -152,7 +152,7 @@ def _try(
         return shares_of(cells, aim.rate).take(np.arange(4).reshape(2, 2))
 
     def tested(aim: Aim, shares: Proportions) -> float:
-        if not shares.defined.all():
+        if not shares.defined.all() or shares.heads.min() < FEWEST_PEOPLE:
             return 1.0
         z = float(evidence(shares.value * shares.size, shares.size, aim))
         return max(math.erfc(z / math.sqrt(2)), p_value(shares.take(0), 0, 1)) if z > 0 else 1.0
@@ -233,5 +233,5 @@ def _sentence(row: Row) -> str:
     way = " the other way" * bool(row["elsewhere"] * row["difference"] < 0)
     return (
         f"{start}{pct(row['others'])} for {others}: a gap of {in_points(row['difference'])}, where elsewhere it is "
-        f"{in_points(row['elsewhere'])}{way}. People held out from the search confirm it."
+        f"{in_points(row['elsewhere'])}{way}."
     )

@@ -116,3 +116,11 @@ def test_the_hmda_sample_is_adjusted_for_income_amount_and_loan_to_value(shared_
         pytest.approx(-0.111, abs=0.01),
         pytest.approx(0.52, abs=0.03),
     )
+
+
+def test_no_sentence_or_table_of_the_page_gives_the_figures_of_three_people():
+    frame = loans(3000).assign(race=["Rare"] * 3 + ["White"] * 2997)
+    result = audit(frame, baseline=audit(frame))
+    assert not result.analyses["adjusted"].findings and result.analyses["change"].rates.empty
+    assert result.analyses["adjusted"].overlap.xs("Rare", level="group")["low"].isna().all()
+    assert "Rare" not in result.to_html().split('id="adjusted"')[1].split("</section")[0]

@@ -48,7 +48,7 @@ def test_a_group_that_fell_is_named_though_the_widest_gap_is_the_same(run):
 
 def test_the_interval_is_newcombes_at_a_level_for_every_group():
     row = audit(SECOND, baseline=audit(FIRST)).analyses["change"].rates.xs("Black", level="group").iloc[0]
-    limits = confint_proportions_2indep(3000, 5000, 3950, 5000, method="newcomb", alpha=0.7 * 0.05 / 3)
+    limits = confint_proportions_2indep(3000, 5000, 3950, 5000, method="newcomb", alpha=0.05 / 3)
     assert (row["low"], row["high"]) == pytest.approx(limits)
     assert (row["ratio_before"], row["ratio_after"]) == pytest.approx((79 / 80, 60 / 80))
 
@@ -158,7 +158,7 @@ def parts(by, *quarters, **options):
 def test_periods_are_compared_group_by_group_and_in_order(by):
     result = parts(by[::-1], SECOND, FIRST)
     first, second, assumed = result.analyses["parts"].findings
-    assert "neither was named as favourable" in assumed
+    assert "neither was named as favourable" in assumed and "apart" not in repr(result)
     assert first.startswith(f"From {by[0]} to {by[1]}, the selection rate of Black fell by 19.0 points")
     assert "Hispanic rose by 19.0" in second
 
@@ -178,3 +178,10 @@ def test_jobs_may_differ_in_their_rates_but_not_in_who_is_behind():
         parts(jobs, *rates, {"White": 50, "Black": 40}, name="job", favorable="positive").analyses["parts"].findings
     )
     assert finding.startswith("Where job is Support, Black stands further behind") and "model" not in finding
+
+
+def test_a_new_period_is_compared_with_the_baselines_last():
+    earlier = parts(["2024-01-15", "2024-04-15"], SECOND, FIRST, per="quarter")
+    assert behind(audit(SECOND, baseline=earlier)) == ["Black"] and audit(FIRST, baseline=earlier).passes("worse")
+    later = parts(["2024-04-15", "2024-07-15"], FIRST, SECOND, per="quarter", baseline=earlier)
+    assert [one[0] for one in later.unmet("worse")] == ["2024 Q3"]
