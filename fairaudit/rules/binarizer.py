@@ -74,11 +74,12 @@ class Binarizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             sample = np.sort(np.random.default_rng(0).choice(len(X), _SAMPLE, replace=False))
         labels = None if y is None else np.asarray(y, dtype=bool)[sample]
         kinds = Schema.of(X, named=True).kinds if X.shape[1] else {}
-        found = [self._conditions(name, kind, Column(X[name].iloc[sample]), labels) for name, kind in kinds.items()]
+        X = X.iloc[sample]
+        found = [self._conditions(name, kind, Column(X[name]), labels) for name, kind in kinds.items()]
         self.conditions_ = [condition for own in found for condition in own]
         self.n_found_ = len(self.conditions_)
         if self.n_found_ > self.max_conditions:
-            promise = [_promise(own, X[own[0].column].iloc[sample], labels) for own in found if own]
+            promise = [_promise(own, X[own[0].column], labels) for own in found if own]
             best = np.argsort(-np.concatenate(promise), kind="stable")[: self.max_conditions]
             self.conditions_ = [self.conditions_[i] for i in np.sort(best)]
         return self

@@ -85,18 +85,19 @@ class BitTable:
         n = len(X)
         codes = np.full(n, n_groups) if groups is None else np.where(groups < 0, n_groups, groups)
         block = 2 * codes.astype(np.int64) + y
-        pattern = equal_rows(evaluate(conditions, X), n, n * 3 // 4) if merge else np.arange(n)
+        masks = [pack(mask) for mask in evaluate(conditions, X)]
+        pattern = equal_rows((unpack(mask)[:n] for mask in masks), n, n * 3 // 4) if merge else np.arange(n)
         _, first, sizes = np.unique(block * n + pattern, return_index=True, return_counts=True)
         if merge and conditions and len(first) > _FEW_ROWS:
-            order = np.lexsort((_likeness(conditions, X, y, first), block[first]))
+            order = np.lexsort((_likeness(conditions, masks, y)[first], block[first]))
             first, sizes = first[order], sizes[order]
         edges = np.searchsorted(block[first], np.arange(1, 2 * n_groups + 2))
         laid = [_lay_out(*part) for part in zip(np.split(first, edges), np.split(sizes, edges), strict=True)]
         rows, weights = (np.concatenate(part) for part in zip(*laid, strict=True))
         starts = np.cumsum([0, *(len(part) for _, part in laid)])
         bits = np.empty((len(conditions), len(weights)), dtype=np.uint64)
-        for index, mask in enumerate(evaluate(conditions, X, rows)):
-            bits[index] = pack(mask)
+        for index, mask in enumerate(masks):
+            bits[index] = pack(unpack(mask).take(rows))
         bits &= pack(rows >= 0)
         return cls(tuple(conditions), bits, starts, weights, rows)
 
@@ -127,20 +128,19 @@ class BitTable:
         return out.reshape(*bits.shape[:-1], out.shape[1])
 
 
-def _likeness(conditions: Sequence[Condition], X: pd.DataFrame, y: NDArray[Any], rows: Ints) -> Ints:
-    """A key that sorts these rows by the conditions that say most about the label, one for each column.
+def _likeness(conditions: Sequence[Condition], masks: Sequence[Bits], y: NDArray[Any]) -> NDArray[np.int16]:
+    """A key that sorts the rows by the conditions that say most about the label, one for each column.
 
     Rules are mostly made of such conditions, so their bitsets then have many empty words, which a sweep skips.
     """
-    sample = np.arange(0, len(y), 1 + len(y) // _FEW_ROWS)
-    labels = y[sample].astype(bool)
-    counts = np.array([(mask.sum(), (mask & labels).sum()) for mask in evaluate(conditions, X, sample)])
-    strength = association(counts[:, 0], counts[:, 1], len(labels), labels.sum())
+    positive = pack(y.astype(bool))
+    rows, positives = np.array([np.bitwise_count([mask, mask & positive]).sum(axis=1) for mask in masks], float).T
+    strength = association(rows, positives, len(y), y.sum())
     best = {conditions[index].column: index for index in np.argsort(strength, kind="stable")}
     strongest = sorted(best.values(), key=lambda index: -strength[index])[:_SORTED_BY]
-    key = np.zeros(len(rows), dtype=np.int64)
-    for mask in evaluate([conditions[index] for index in strongest], X, rows):
-        key = 2 * key + (mask ^ (key & 1))  # a Gray code, in which runs meet end to end
+    key = np.zeros(len(y), dtype=np.int16)
+    for index in strongest:
+        key = 2 * key + (unpack(masks[index])[: len(y)] ^ (key & 1))  # a Gray code, in which runs meet end to end
     return key
 
 

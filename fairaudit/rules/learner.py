@@ -46,11 +46,9 @@ class RuleLearner(RuleClassifier):
     def bit_table(self, problem: Problem) -> tuple[BitTable, bool]:
         """The problem's rows under the binariser's conditions, and whether it kept all that it found."""
         least = 1 if self.as_published else problem.least_rows
-        # Text is read several times, and as categories it is hashed only once.
-        X = problem.X.astype({name: "category" for name, dtype in problem.X.dtypes.items() if dtype.kind == "O"})
-        binarizer = self.binarizer().set_params(min_rows=least).fit(X, problem.y)
+        binarizer = self.binarizer().set_params(min_rows=least).fit(problem.X, problem.y)
         conditions = as_cuts(binarizer.conditions_, problem.monotone)
-        table = BitTable.of(conditions, X, problem.y, problem.groups, len(problem.group_names))
+        table = BitTable.of(conditions, problem.X, problem.y, problem.groups, len(problem.group_names))
         return table, len(conditions) == binarizer.n_found_
 
     def rule_limits(self, problem: Problem) -> RuleLimits:

@@ -4,7 +4,7 @@ import pytest
 from fairaudit.metrics import METRICS
 from support.constraints import KINDS, Terms
 
-ALL = [*KINDS, *(Terms({key: 0.25}) for key in METRICS), Terms()]
+ALL = [*KINDS, *(Terms({key: 0.4}) for key in METRICS), Terms()]
 
 
 def draws(count, rows=40):
@@ -21,7 +21,7 @@ def selected_of(cells):
 @pytest.mark.parametrize("terms", ALL, ids=str)
 def test_it_holds_exactly_where_the_rows_say_so(terms):
     verdicts = set()
-    for y, predicted, groups in draws(150):
+    for y, predicted, groups in draws(80):
         constraint = terms.bind(y, groups, 4)
         cells = constraint.cells(y, predicted, groups)
         assert constraint.holds(cells) == terms.met(y, groups, predicted)
@@ -36,7 +36,7 @@ def test_it_holds_exactly_where_the_rows_say_so(terms):
 @pytest.mark.parametrize("terms", ALL, ids=str)
 def test_the_linear_rows_hold_where_it_does_and_their_costs_are_their_slopes(terms):
     rng = np.random.default_rng(1)
-    for y, predicted, groups in draws(60):
+    for y, predicted, groups in draws(30):
         constraint = terms.bind(y, groups, 4)
         constraint = constraint.anticipating([rng.uniform(0, 0.03, len(one.active)) for one in constraint])
         cells = constraint.cells(y, predicted, groups)

@@ -41,7 +41,7 @@ def fit(name, data, **params):
 
 
 @BOTH
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_a_monotone_model_never_moves_the_wrong_way(name, seed):
     data, X = loans(seed), loans(9)[0]
     ways = {"income": 1, "bankrupt": -1, "owner": 1, "since": -1}

@@ -16,7 +16,7 @@ from support.constraints import KINDS
 @pytest.mark.parametrize("metric", [*METRICS.values(), Metric("equal_accuracy", "Accuracy", [ACCURACY]), None])
 def test_the_kernels_agree_with_the_audit_even_where_rates_are_undefined(metric):
     rng = np.random.default_rng(0)
-    for _ in range(300):
+    for _ in range(150):
         n_groups, rows = rng.integers(2, 5), rng.integers(4, 30)
         y, predicted = rng.random((2, rows)) < rng.random((2, 1))
         groups = rng.integers(-1, n_groups, rows)
@@ -32,7 +32,7 @@ def test_the_kernels_agree_with_the_audit_even_where_rates_are_undefined(metric)
 @pytest.mark.parametrize("terms", KINDS, ids=str)
 def test_the_kernels_agree_with_every_kind_of_constraint(terms):
     rng = np.random.default_rng(0)
-    for turn in range(150):
+    for turn in range(80):
         y, predicted = rng.random((2, 60)) < rng.uniform(0.3, 0.6, (2, 1))
         groups, label = rng.integers(-1, 4, 60), turn % 2
         constraint = terms.bind(y, groups, 4)

@@ -57,7 +57,7 @@ def test_it_matches_brute_force_under_every_kind_of_limit_with_and_without_enume
     params = {"complexity": 8, "complexity_cost": 0.25}
     proved = setting.learn(FairCG, small.X, small.y, small.groups, effort=0.01, **params)
     monkeypatch.setattr(phases, "list_rules", lambda *_: None)
-    walked = setting.learn(FairCG, small.X, small.y, small.groups, **params)
+    walked = setting.learn(FairCG, small.X, small.y, small.groups, effort=0.4, **params)
     if best is None:
         assert proved is walked is None
         return
@@ -234,6 +234,7 @@ def test_it_passes_the_estimator_checks():
 
 def test_the_report_shows_its_rules(run, tmp_path):
     options = ["--learner", "faircg", "--metric", "sp", "--epsilon", "0.01", "--folds", "2", "--jobs", "1"]
+    options += ["--param", "faircg.effort=0.1"]
     assert run("report", "german", *options).code == 0
     data = fairaudit.load_dataset("german")
     page = (tmp_path / "fairaudit-report.html").read_text()

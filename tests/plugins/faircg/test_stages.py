@@ -31,7 +31,7 @@ def test_the_integer_master_matches_brute_force(metric, hamming, label):
 
 @pytest.mark.parametrize("terms", [terms for terms in KINDS if not {"pp", "cuae"} & set(terms.limits)], ids=str)
 def test_the_masters_hold_every_linear_kind_of_constraint(terms):
-    small, weights = Small.draw(1, n_groups=4, n_rows=200), (0.8, 1.3)
+    small, weights = Small.draw(1, n_features=3, n_groups=4, n_rows=200), (0.8, 1.3)
     small.groups[:9] = -1
     objectives, bounds = [], []
     for label in (0, 1):

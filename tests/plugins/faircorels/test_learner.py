@@ -37,7 +37,9 @@ def test_it_passes_scikit_learns_checks():
 def test_groups_are_routed_through_a_pipeline_and_a_grid_search(german):
     X, y, groups = german
     with sklearn.config_context(enable_metadata_routing=True):
-        pipeline = make_pipeline(FunctionTransformer(), FairCorels(metric="sp", epsilon=0.02, **QUICK))
+        pipeline = make_pipeline(
+            FunctionTransformer(), FairCorels(metric="sp", epsilon=0.02, holds_on="training", **QUICK)
+        )
         grid = GridSearchCV(pipeline, {"faircorels__max_rules": [1, 3]}, cv=2, error_score="raise")
         grid.fit(X, y, sensitive_features=groups)
     assert is_fair("sp", 0.02, y, pd.factorize(groups)[0], grid.predict(X))

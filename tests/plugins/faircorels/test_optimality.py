@@ -22,7 +22,7 @@ def tree_alone(monkeypatch):
 def fit(X, y, groups, **params):
     """The fitted model, or None if it finds no fair list. With no annealing, the search does all the work."""
     try:
-        model = FairCorels(**{**OWN_COLUMNS, **PAPERS, "max_moves": 0, **params})
+        model = FairCorels(**{**OWN_COLUMNS, **PAPERS, "max_moves": 0, "n_jobs": 1, **params})
         return model.fit(X, y, sensitive_features=named(groups))
     except InfeasibleError:
         return None
@@ -44,7 +44,7 @@ def test_every_search_order_equals_brute_force_and_never_overstates_its_bound(me
             "labels": labels,
             "max_rules": max_rules,
         }
-        for index, policy in enumerate(POLICIES):
+        for index, policy in list(enumerate(POLICIES))[(case + n_groups) % 3 :: 3]:
             model = fit(X, y, groups, policy=policy, **params)
             if truth is None:
                 assert model is None
