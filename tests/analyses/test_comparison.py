@@ -108,3 +108,11 @@ def test_four_stacked_models_of_stop_and_frisk_give_one_comparison(run, shared_d
     frame = pd.read_csv(path).dropna(subset="label_value")
     expected = (frame["score"] == frame["label_value"]).groupby(frame["model_id"]).mean()
     assert [model["accuracy"] for model in found["models"]] == pytest.approx(expected.tolist())
+
+
+@pytest.mark.parametrize(("rate", "verdict"), [(445, "unclear"), (480, "lower")])
+def test_a_gap_is_called_different_only_beyond_the_chance_of_all_the_figures(rate, verdict):
+    counts = [1200, 800, 800, 1200, 1200, 800, 2 * rate + 8, 1992 - 2 * rate]
+    found = compare(None, [1, 0] * 4, list("aabb") * 2, count=counts, by=[1] * 4 + [2] * 4)
+    row = found.differences.query("measure == 'sp'").iloc[0]
+    assert row["high"] < 0 and row["verdict"] == verdict

@@ -106,3 +106,21 @@ def test_each_stratum_has_the_gaps_of_its_own_audit():
         own = frame[frame["job"] == job]
         expected = fairaudit.audit(own["y"], own["p"], sensitive_features=own["g"]).gaps["value"]
         assert found.within.xs(str(job), level="stratum")["value"].tolist() == pytest.approx(expected.tolist())
+
+
+@pytest.mark.parametrize("rates", [(180, 20), (18, 0)], ids=["in points", "by ratio"])
+def test_one_failing_stratum_among_many_fails_the_gate_and_is_quoted(rates):
+    fair = [(group, f"job {job}", 500 + (group == "a") * (job % 40), 1000) for job in range(110) for group in "ab"]
+    result = selections([*fair, ("a", "x", rates[0] * 4, 800), ("b", "x", rates[1] * 4, 800)])
+    assert result.unmet() == [("hired", "group", "sp", "fail")]
+    assert result.document.summary[0].findings[0].text.startswith(f"Where job is x, {rates[0] / 2:.1f}% of")
+
+
+def test_many_groups_that_are_each_near_the_largest_may_be_far_from_each_other():
+    def pooled_verdict(apart):
+        sizes = {"big": (0, 50_000), "low": (-apart, 20_000), "high": (apart, 20_000)}
+        sizes |= {f"g{i}": (0, 20_000) for i in range(16)}
+        rows = [(name, job, round(n * (0.5 + shift)), n) for name, (shift, n) in sizes.items() for job in "xy"]
+        return selections(rows).analyses["strata"].gaps["verdict"].item()
+
+    assert (pooled_verdict(0.03), pooled_verdict(0.07)) == ("pass", "inconclusive")

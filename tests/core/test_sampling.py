@@ -11,7 +11,11 @@ from statsmodels.stats.proportion import proportion_confint
 
 import fairaudit
 from fairaudit.core.holdout import halves
+from fairaudit.core.intervals import wilson
+from fairaudit.core.people import Decisions, People
+from fairaudit.core.table import count_cells, shares_of
 from fairaudit.core.totals import Totals
+from fairaudit.metrics import SELECTION
 
 
 def limits(result, group="a"):
@@ -106,3 +110,14 @@ def test_at_a_limit_few_pass_and_few_fail_and_the_intervals_cover(simulation, sa
 
 def test_ten_fair_groups_of_1100_pass_four_times_in_five(simulation):
     assert simulation.passing(10, 1100, 300) >= 0.8
+
+
+def test_a_few_events_do_not_show_that_a_persons_rows_are_independent():
+    rng, draws, people = np.random.default_rng(0), 600, 100
+    person = np.arange(draws * people).repeat(rng.integers(1, 21, draws * people))
+    own = (rng.random(draws * people) < 0.02)[person]
+    hit = np.where(rng.random(len(person)) < 0.6, own, rng.random(len(person)) < 0.02)
+    everyone = People(None, (), None, Totals.of_rows(len(hit)), None, person=person)
+    shares = shares_of(count_cells(Decisions("", everyone, np.int8(hit)), person // people, draws), SELECTION)
+    low, high = wilson(shares.value, shares.size, 0.05)
+    assert ((low <= 0.02) & (high >= 0.02)).mean() >= 0.94

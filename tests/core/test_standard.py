@@ -171,3 +171,14 @@ def test_the_tests_are_adjusted():
 def test_a_group_of_exactly_the_least_size_is_kept(least, aside):
     result = hiring({"A": (500, 1000), "B": (500, 1000), "C": (15, 30)}, min_group_size=least)
     assert result.groups["set_aside"].tolist() == [False, False, aside] and result.passes() == aside
+
+
+def test_the_missing_people_of_the_lower_group_could_make_it_the_higher():
+    rows = [("Men", 1, 10_010), ("Men", 0, 89_990), ("Women", 1, 10_000), ("Women", 0, 90_000)]
+    frame = pd.DataFrame([*rows, ("Women", None, 100_000)], columns=["sex", "hired", "n"])
+    # At half the odds women fall 2.4 points below men, but at twice the odds they rise 4.1 above.
+    passes = [
+        fairaudit.audit(None, frame.hired, sensitive_features=frame.sex, count=frame.n, tolerance=limit).passes()
+        for limit in (0.035, 0.05)
+    ]
+    assert passes == [False, True]
