@@ -77,7 +77,7 @@ def group_name(attribute: str, group: str) -> str:
     speaks = sum(c.isalpha() for c in group) > 1 and group.casefold() not in ("yes", "no", "true", "false")
     if " × " in attribute or attribute in group or (speaks and not (group[0].islower() or group[0].isdigit())):
         return group
-    return f"“{group}”" if speaks else f"{attribute} {group}"
+    return f"“{group}”" if speaks else f"{attribute}{' =' * attribute[-1:].isdigit()} {group}"
 
 
 def counted(n: int, one: str, many: str | None = None) -> str:

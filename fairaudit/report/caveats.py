@@ -3,16 +3,20 @@
 import re
 from collections.abc import Iterable, Iterator
 
+from fairaudit.core.evidence import QUOTABLE_PEOPLE
+from fairaudit.core.intervals import Interval, difference
+from fairaudit.core.provenance import Filter
+from fairaudit.core.table import Proportions
 from fairaudit.errors import worded
 from fairaudit.report.schema import Document, Model
 from fairaudit.report.sentences import people
 from fairaudit.report.statements import cutoff_sentence
-from fairaudit.wording import legible, listed, pct
+from fairaudit.wording import group_name, legible, listed, pct
 
 # More whole numbers than this are more likely a quantity, such as age, than codes for groups.
 _MANY_NUMBERS = 20
 
-# A filter that removes this much more of one group than of another is pointed out on the first screen.
+# A filter that is shown to remove this much more of one group than of the rest is pointed out on the first screen.
 _UNEVEN = 0.1
 
 _FLAG = re.compile(r"(?<![\w-])--[a-z]")
@@ -27,21 +31,33 @@ def caveats(doc: Document) -> list[str]:
 def cautions(doc: Document) -> list[str]:
     """What bears on whether the verdicts can be trusted, and so belongs on the first screen."""
     found = _by_model({model.name: list(_alarms(model)) for model in doc.own}) + list(doc.data.cautions)
-    for one in doc.data.filters:
-        removed = [part for part in one.groups if part.group is not None and part.people >= 30]
-        for attribute in dict.fromkeys(part.attribute for part in removed):
-            shares = sorted((part.removed / part.people, part.group) for part in removed if part.attribute == attribute)
-            (least, kept), (most, lost) = shares[0], shares[-1]
-            if most - least > _UNEVEN and most < 1:
-                found.append(
-                    f"Keeping only {legible(one.condition)} removed {pct(most, 0)} of {legible(attribute)} "
-                    f"{legible(str(lost))}, and {pct(least, 0)} of {legible(str(kept))}."
-                )
+    found += [text for one in doc.data.filters if (text := _uneven(doc, one))]
     missing = any(one.unpredicted or any(part.unknown for part in one.attributes) for one in doc.own)
     missing = missing or any(one.unlabelled and doc.data.label for one in doc.own)
     if doc.settings.unknowns == "ignore" and missing:
         found.append("The verdicts concern only the people whose group, decision and outcome are known.")
     return found
+
+
+def _uneven(doc: Document, condition: Filter) -> str:
+    """The group that a filter most surely removed more of than of the rest. Removing a whole group is a choice."""
+    least, text = _UNEVEN, ""
+    for part in condition.groups:
+        rest = condition.removed - part.removed, condition.people - part.people
+        if part.group is None or part.removed == part.people or min(part.people, rest[1]) < QUOTABLE_PEOPLE:
+            continue
+        limits = Interval.of(
+            Proportions.of([part.removed, rest[0]], [part.people, rest[1]]), 1 - doc.settings.confidence
+        )
+        if (apart := difference(limits.take(0), limits.take(1))[0]) > least:
+            attributes = (one for model in doc.models[:1] for one in model.attributes if one.name == part.attribute)
+            names = (name for one in attributes for name, seen in one.merged.items() if part.group in seen)
+            least, group = float(apart), group_name(part.attribute, next(names, part.group))
+            text = (
+                f"Keeping only {legible(condition.condition)} removed {pct(limits.value[0], 0)} of the {group} group, "
+                f"and {pct(limits.value[1], 0)} of everyone else."
+            )
+    return text
 
 
 def _alarms(model: Model) -> Iterator[str]:
@@ -59,12 +75,16 @@ def _by_model(each: dict[str, list[str]]) -> list[str]:
     return shared + [f"{legible(name)}: {text}" for name, texts in each.items() for text in texts if text not in shared]
 
 
+def _markers(doc: Document, column: str) -> str:
+    return listed((f"“{legible(one.text)}” ({one.people:,})" for one in doc.data.markers if one.column == column), 12)
+
+
 def _of_reading(doc: Document) -> Iterator[str]:
     for one in doc.data.filters:
         yield f"Keeping only {legible(one.condition)} removed {one.removed:,} of {people(doc, one.people)}."
     for column in dict.fromkeys(marker.column for marker in doc.data.markers):
-        texts = (f"“{legible(one.text)}” ({one.people:,})" for one in doc.data.markers if one.column == column)
-        yield f"Read as unknown in {legible(column)}: {listed(texts, 12)}."
+        if all(column != attribute.name for model in doc.featured for attribute in model.attributes):
+            yield f"Read as unknown in {legible(column)}: {_markers(doc, column)}."
     for sides in doc.data.sides:
         positive, negative = (
             listed(f"“{legible(text)}”" for text in side) for side in (sides.positive, sides.negative)
@@ -83,8 +103,9 @@ def _of_model(doc: Document, model: Model) -> Iterator[str]:
         )
     for attribute in model.attributes:
         name, groups = legible(attribute.name), attribute.groups
-        if attribute.unknown:
-            yield f"{name} is unknown for {people(doc, attribute.unknown)}: they are in none of its groups."
+        if attribute.unknown and not attribute.parts:
+            read = f" Read as unknown: {markers}." if (markers := _markers(doc, attribute.name)) else ""
+            yield f"{name} is unknown for {people(doc, attribute.unknown)}: they are in none of its groups.{read}"
         if aside := [f"{legible(group.name)} ({group.persons:,})" for group in groups if group.set_aside]:
             yield f"Set aside as too small, by {name}: {listed(aside, 30)}. They can fail, but no pass covers them."
         spelt = {

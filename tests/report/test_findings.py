@@ -86,3 +86,14 @@ def test_a_real_difference_of_doubtful_size_is_not_put_down_to_chance():
     assert said["verdict"] == "inconclusive" and "differ by group, and are not shown to be fair" in said["text"]
     assert text.startswith("40.1% of the White group and 27.8% of the Black group") and "beyond chance" in text
     assert "chance could explain" not in result.to_html()
+
+
+@pytest.mark.parametrize(("elsewhere", "cautioned"), [(600, True), (250, False)])
+def test_a_filter_that_falls_on_one_group_is_on_the_first_screen(tmp_path, elsewhere, cautioned):
+    sizes = {(3, "Ohio"): 1000 - elsewhere, (3, "Iowa"): elsewhere, (5, "Ohio"): 800, (5, "Iowa"): 200}
+    rows = [(*at, hired, n // 2) for at, n in sizes.items() for hired in (0, 1)]
+    pd.DataFrame(rows, columns=["race", "state", "hired", "n"]).to_csv(tmp_path / "in.csv", index=False)
+    options = {"prediction": "hired", "sensitive": "race", "count": "n", "group_name": "race=3:Black"}
+    opening, rest = fairaudit.audit_file(tmp_path / "in.csv", where="state=Ohio", **options).to_html().split("<nav")
+    assert ("removed 60% of the Black group, and 20% of everyone else" in opening) == cautioned
+    assert f"removed {elsewhere + 200} of 2,000 people" in rest
