@@ -6,13 +6,14 @@ import numpy as np
 import pytest
 
 from fairaudit.metrics import METRICS
+from fairaudit.rules import RuleLimits
 from fairaudit_plugins.faircg.budget import Budget
 from fairaudit_plugins.faircg.enumeration import best_rule_set, list_rules
 from fairaudit_plugins.faircg.generation import generate
 from fairaudit_plugins.faircg.integer_master import solve_integer_master
 from fairaudit_plugins.faircg.polish import HOT, polish, simplify
 from fairaudit_plugins.faircg.pricing import price_by_search
-from support.constraints import KINDS
+from support.constraints import KINDS, Terms
 from support.rule_problems import Setting
 from support.rule_sets import COMPARED, Small
 
@@ -54,6 +55,17 @@ def test_enumeration_matches_brute_force(metric, hamming, label):
     found, finished = best_rule_set(problem, rules, unavoidable, problem.rank([]), 10**9)
     assert finished
     assert problem.objective(found or []) == small.optimum(metric, 0.12, 8, hamming, [label])
+
+
+def test_a_rule_needs_rows_that_no_other_covers():
+    small = Small.draw(0, n_features=3, n_rows=200)
+    small.X["x1"] = small.X["x0"] ^ (np.arange(200) < 12)
+    small.y[:] = small.X["x0"] | small.X["x1"]
+    best = small.sensible_optimum(Setting(Terms(), "free", min_rows=15), 4, 0)
+    problem = replace(small.formulation(None, 1, 4), limits=RuleLimits(15))
+    listed = best_rule_set(problem, list_rules(problem.coverage, 3), problem.coverage.unavoidable(), np.inf, 10**9)[0]
+    walked = polish(problem, [], [], HOT, np.random.default_rng(0), Budget())
+    assert problem.objective(listed) == problem.objective(walked) == best > 0
 
 
 def test_enumeration_says_when_it_was_cut_short():
