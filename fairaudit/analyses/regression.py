@@ -188,9 +188,10 @@ class Regression:
             by_term += slopes @ terms.T
             by_stratum += self._by_stratum(batch.strata, np.ones(len(batch.hit), kind), slopes)
             each.append(chances)
-        chances, weight = np.hstack(each), np.concatenate([batch.weight for batch in self.batches]) / whole
-        rates = chances @ weight
-        apart = self._independent(((chances - rates[:, None]) * weight).T)
+        shares = [(batch.weight / whole, chances) for batch, chances in zip(self.batches, each, strict=True)]
+        rates = np.sum([chances @ weight for weight, chances in shares], axis=0)
+        pulls = [(chances - rates[:, None].astype(kind)) * weight.astype(kind) for weight, chances in shares]
+        apart = self._independent(np.hstack(pulls).T)
         return rates, apart.T @ apart, np.vstack([np.einsum("gt,gtc->cg", by_term, self.maps), by_stratum])
 
     def _common_odds(self, curvature: _Curvature) -> Floats:
@@ -213,7 +214,7 @@ class Regression:
         entries = np.concatenate([batch.entries for batch in self.batches])
         if person is not None:
             return _summing(person[entries], np.ones(len(entries)), int(person.max()) + 1) @ sums
-        return sums * (np.sqrt(totals.weight_sq[entries]) / totals.weight[entries])[:, None]
+        return sums * (np.sqrt(totals.weight_sq[entries]) / totals.weight[entries]).astype(sums.dtype)[:, None]
 
 
 def _summing(codes: Ints, amounts: Floats, size: int) -> Any:

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from fairaudit.analyses.regression import Regression, Standardised
 from fairaudit.analyses.result import Block
@@ -19,6 +20,8 @@ from fairaudit.core.verdicts import Verdict, judge
 from fairaudit.metrics import FAVORED, IMPACT, Rate
 
 Ints = NDArray[np.int64]
+
+_THREADS = ThreadpoolController()
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,7 +42,10 @@ class AdjustedRate:
             return None
         hit, counted = rate_masks(rate).astype(bool)[:, column_of(model)]
         places = np.append(np.where(observed.defined, observed.defined.cumsum() - 1, -1), -1)
-        fit = Regression(basis, model.people, np.where(counted, places[groups], -1), len(present), hit).standardise()
+        regression = Regression(basis, model.people, np.where(counted, places[groups], -1), len(present), hit)
+        # On batches this small, threads cost more than they save.
+        with _THREADS.limit(limits=1, user_api="blas"):
+            fit = regression.standardise()
         return cls(present, int(places[reference]), observed.take(present), fit)
 
     def block(self, alpha: float) -> Block:
