@@ -13,7 +13,7 @@ from fairaudit_plugins.faircg.generation import generate
 from fairaudit_plugins.faircg.integer_master import solve_integer_master
 from fairaudit_plugins.faircg.polish import HOT, polish, simplify
 from fairaudit_plugins.faircg.pricing import price_by_search
-from support.constraints import KINDS, Terms
+from support.constraints import KINDS
 from support.rule_problems import Setting
 from support.rule_sets import COMPARED, Small
 
@@ -61,7 +61,7 @@ def test_a_rule_needs_rows_that_no_other_covers():
     small = Small.draw(0, n_features=3, n_rows=200)
     small.X["x1"] = small.X["x0"] ^ (np.arange(200) < 12)
     small.y[:] = small.X["x0"] | small.X["x1"]
-    best = small.sensible_optimum(Setting(Terms(), "free", min_rows=15), 4, 0)
+    best = min((small.X[name] != small.y).sum() for name in ("x0", "x1"))
     problem = replace(small.formulation(None, 1, 4), limits=RuleLimits(15))
     listed = best_rule_set(problem, list_rules(problem.coverage, 3), problem.coverage.unavoidable(), np.inf, 10**9)[0]
     walked = polish(problem, [], [], HOT, np.random.default_rng(0), Budget())
