@@ -52,7 +52,7 @@ def is_identifier(values: pd.Series) -> bool:
     column, name = Column(values), str(values.name)
     if column.numeric:
         known = column.numbers[~column.missing]
-        if (known != np.floor(known)).any():
+        if not len(known) or known.max() < known.min() + _FEWEST_VALUES - 1 or (known != np.floor(known)).any():
             return False
         distinct, sizes = np.unique(known, return_counts=True)
     else:

@@ -1,7 +1,7 @@
 """Aim at the limits on new rows, by rehearsing on halves of the training rows.
 
 A search meets its constraint partly by fitting noise, so each group's rate drifts back on new rows. Rehearsals
-measure that drift. The learner then takes the largest of its sizes whose drift can be made up for, and meets the
+measure that drift. The learner then takes the largest of its sizes whose drift is within the limit, and meets the
 constraint both as it stands and with the drift added.
 """
 
@@ -27,6 +27,15 @@ _HELD_OUT, _MOST_HALVINGS = 10_000, 4
 _EFFORT = 0.15
 #: With fewer rows of either label, a half shows nothing.
 _FEWEST = 20
+#: A model can make up for a drift of so many epsilons: past 1, by leaning the other way on its own rows.
+_REACH = 1.5
+#: A simpler size is taken if it gives up less than this much accuracy for each unit of gap that it mends.
+_TRADE = 0.8
+#: Neither is done unless the drift is over this many standard errors of the gap.
+_SHOWN = 1.7
+#: Drift falls as the rows to this power, on tables of well over so many rows. On smaller ones it hardly falls,
+#: where a learner can spend further rows on a larger model.
+_POWER, _MANY_ROWS = 0.8, 6000
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,31 +44,52 @@ class Drift:
 
     Attributes:
         moves: For each inequality, the move of each set's rate. None for the share selected.
+        within_reach: The same, cut down to what a model can make up for while within the limit on its own rows.
         expected: For each limit, the gap (or 1 − the ratio) that such models have on new rows.
-        excess: The most by which the moves alone, less their margin of error, exceed a limit.
+        excess: The most by which the moves alone take a difference in rates past its limit, and past chance.
     """
 
     moves: tuple[Floats | None, ...]
+    within_reach: tuple[Floats | None, ...]
     expected: Floats
     excess: float
 
     @classmethod
-    def of(cls, constraint: Constraint, trained: NDArray[Any], held: NDArray[Any], share: float = 0.5) -> Self:
-        """The drift for a model of all the rows, from (fits, groups + 1, 4) counts of models of a ``share`` of them."""
+    def of(
+        cls,
+        constraint: Constraint,
+        trained: NDArray[Any],
+        held: NDArray[Any],
+        share: float = 0.5,
+        *,
+        capped: bool = False,
+    ) -> Self:
+        """The drift for a model of all the rows, from (fits, groups + 1, 4) counts of models of a ``share`` of them.
+
+        ``capped`` is whether they are of a simpler size, which further rows would not enlarge.
+        """
         moves: list[Floats | None] = []
-        excess = -np.inf
+        reached: list[Floats | None] = []
+        rows = constraint.all_sizes.sum()
+        excess, scale = -np.inf, share ** (_POWER * (1 if capped else rows / (rows + _MANY_ROWS)))
         for one in constraint:
             if one.kind == "share" or not one.binding:
                 moves.append(None)
+                reached.append(None)
                 continue
             rates = one.rates(trained.sum(axis=0))
-            move = np.nan_to_num(one.rates(held.sum(axis=0)) - rates) * one.active * np.sqrt(share)
+            move = np.nan_to_num(one.rates(held.sum(axis=0)) - rates) * one.active * scale
             noise = _variance(one, held.sum(axis=0), constraint)
             moves.append(move := _shrunk(move, noise, one.active))
-            level = np.nanmean(np.where(one.active, np.nan_to_num(rates), np.nan))
-            alone = _figure(one, level + move)
-            excess = max(excess, min(alone, _figure(one, rates + move)) - one.epsilon)
-        drift = cls(tuple(moves), np.zeros(0), float(excess))
+            per_unit = max(unit(one, trained.sum(axis=0)), 1e-12)
+            alone = np.ptp(move[one.active]) / per_unit
+            ends = [np.where(one.active, way * move, -np.inf).argmax() for way in (1, -1)]
+            past_chance = alone * per_unit - _SHOWN * np.sqrt(noise[ends].sum())
+            reach = one.epsilon * (_REACH if past_chance > 0 else 1)
+            reached.append(move * min(1, reach / max(alone, 1e-12)))
+            past_limit = (min(alone, _figure(one, rates + move)) - one.epsilon) * per_unit
+            excess = max(excess, min(past_limit, past_chance))
+        drift = cls(tuple(moves), tuple(reached), np.zeros(0), float(excess))
         return replace(drift, expected=drift.after(constraint, trained.sum(axis=0)))
 
     def after(self, constraint: Constraint, cells: NDArray[Any]) -> Floats:
@@ -73,13 +103,9 @@ class Drift:
 
     def constraints(self, constraint: Constraint) -> list[Constraint]:
         """Constraints that make up for the drift, the most exact first."""
-        within_reach = [
-            None if move is None else move * min(1, one.epsilon / max(np.ptp(move[one.active]), 1e-12))
-            for one, move in zip(constraint, self.moves, strict=True)
-        ]
         epsilons = np.array([limit.epsilon for limit in constraint.limits])
         narrowed = (2 * epsilons - self.expected).clip(epsilons / 5, epsilons)
-        return [constraint.anticipating(within_reach), constraint.with_epsilons(narrowed.tolist())]
+        return [constraint.anticipating(self.within_reach), constraint.with_epsilons(narrowed.tolist())]
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,29 +116,35 @@ class Aim:
     drift: Drift
 
 
-def take_aim(
-    problem: Problem, sizes: Sequence[Mapping[str, Any]], rehearse: Rehearse, halve: Callable[[Any], NDArray[Any]]
-) -> Aim | None:
-    """The largest size whose drift can be made up for, or else the one that comes nearest.
+def take_aim(problem: Problem, sizes: Sequence[Mapping[str, Any]], rehearse: Rehearse) -> Aim | None:
+    """The largest size whose drift is within the limits, unless a smaller one costs too much for what it mends.
 
-    ``halve(seed)`` gives each row's half. None is returned where no rehearsal could be made.
+    None is returned where no rehearsal could be made.
     """
     if np.bincount(problem.y, minlength=2).min() < _FEWEST:
         return None
     halvings = int(np.clip(round(_HELD_OUT / len(problem.y)), 1, _MOST_HALVINGS))
     parts = [
-        halves == side for index in range(halvings) for halves in [halve([problem.seed, index])] for side in (0, 1)
+        halves == side
+        for index in range(halvings)
+        for halves in [problem.halves([problem.seed, index])]
+        for side in (0, 1)
     ]
     brief = replace(problem, effort=_EFFORT, deadline=time.monotonic() + problem.remaining() / 2)
-    aims = []
+    best, least = None, np.inf
     for size in [{}, *sizes]:
         counts = [tables for part in parts if (tables := _rehearsed(brief, size, part, rehearse))]
-        if counts:
-            trained, held = np.array(counts).swapaxes(0, 1)
-            aims.append(Aim(size, Drift.of(problem.constraint, trained, held)))
-            if aims[-1].drift.excess <= 0:
-                break
-    return min(aims, key=lambda aim: aim.drift.excess, default=None)
+        if not counts:
+            continue
+        trained, held = np.array(counts).swapaxes(0, 1)
+        drift = Drift.of(problem.constraint, trained, held, capped=bool(size))
+        _, false_positives, false_negatives, _ = held.sum(axis=(0, 1)) / held.sum()
+        errors = np.dot(problem.class_weights, (false_positives, false_negatives))
+        if (cost := errors + _TRADE * max(0, drift.excess)) < least:
+            best, least = Aim(size, drift), cost
+        if drift.excess <= 0 or errors >= least:
+            break
+    return best
 
 
 def _rehearsed(problem: Problem, size: Mapping[str, Any], part: NDArray[np.bool_], rehearse: Rehearse) -> list[Any]:
@@ -124,6 +156,11 @@ def _rehearsed(problem: Problem, size: Mapping[str, Any], part: NDArray[np.bool_
     except InfeasibleError:
         return []
     return [problem.constraint.cells(problem.y[rows], predicted[rows], problem.groups[rows]) for rows in (part, ~part)]
+
+
+def unit(one: Inequality, cells: NDArray[Any]) -> float:
+    """The difference in rates that makes a figure of 1: for a ratio, the highest rate."""
+    return float(np.nan_to_num(one.rates(cells))[one.active].max(initial=0)) if one.kind == "ratio" else 1.0
 
 
 def _figure(one: Inequality, rates: Floats) -> float:

@@ -87,23 +87,23 @@ class FairClassifier(Predictor):
         self._fitted, started = False, time.monotonic()
         self.check_params()
         prepared = prepared or Preparation(self._read(X, y, sensitive_features, person, y_pred))
-        rows, start, aim = prepared.rows, prepared.start, None
+        rows, start, aim = prepared.rows, prepared.start, prepared.aim
         posed = self._pose(rows, started)
         problem = posed.problem
         if rows.labels.guessed:
             for note in positive_note(problem):
                 warnings.warn(worded(note), InputWarning, stacklevel=2)
 
-        if start is not None and problem.allows(start._decisions(problem.X)):
+        # The learner works on copies, so nothing that it does to them can sway the check below.
+        given = replace(problem, X=problem.X.copy(), y=problem.y.copy(), groups=problem.groups.copy(), start=start)
+        given = replace(given, constraint=copy.deepcopy(problem.constraint))
+        given = replace(given, prepared=self.prepare(given) if prepared.work is None else prepared.work)
+        if self.holds_on == "new" and problem.constraint.limits and prepared.rehearse and aim is None:
+            aim = take_aim(given, self.simpler(given), self._rehearse)
+        aimed = replace(problem, constraint=aim.drift.constraints(problem.constraint)[0]) if aim else problem
+        if start is not None and start.size_ == (aim.size if aim else {}) and aimed.allows(start._decisions(problem.X)):
             self._adopt(start)
-            self._pose(rows)
         else:
-            # The learner works on copies, so nothing that it does to them can sway the check below.
-            given = replace(problem, X=problem.X.copy(), y=problem.y.copy(), groups=problem.groups.copy(), start=start)
-            given = replace(given, constraint=copy.deepcopy(problem.constraint))
-            given = replace(given, prepared=self.prepare(given) if prepared.work is None else prepared.work)
-            if self.holds_on == "new" and problem.constraint.limits and prepared.rehearse:
-                aim = take_aim(given, self.simpler(given), self._rehearse, lambda seed: rows.folds(2, seed))
             self._learn(given, aim)
 
         predicted = self._decisions(problem.X)

@@ -40,6 +40,8 @@ class LearnerContract(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     prepared_ignores: ClassVar[tuple[str, ...]] = ()
     #: Which of "monotone" and "class_weight" ``learn`` honours. Asking for another is an error.
     supports: ClassVar[tuple[str, ...]] = ()
+    #: Whether ``describe`` shows the whole model, so that a person could apply it.
+    readable: ClassVar[bool] = True
 
     def learn(self, problem: Problem) -> None:
         """Find a model that meets ``problem.constraint``, and keep it in attributes that end in ``_``."""

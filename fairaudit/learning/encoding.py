@@ -1,17 +1,20 @@
 """Raw columns as a matrix of numbers, of bounded width, whose columns can still be named to the user."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, astuple, dataclass
-from typing import Any, Literal, Self
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
 
-from fairaudit.columns.codes import factorize
-from fairaudit.columns.spelling import fold, tidy
-from fairaudit.errors import InputError
+from fairaudit.columns.column import KEYS, Column, Columns
+from fairaudit.errors import InputError, either
+from fairaudit.learning.features import LARGEST, Feature, as_numbers
+from fairaudit.learning.inputs import least_rows_of
+from fairaudit.learning.rounding import roundest
 
 #: A text column's commonest values get an indicator each, up to this many. So do up to as many others, if their
 #: share of positives is at least _TELLING standard errors from the whole's.
@@ -27,52 +30,6 @@ MAX_INDICATORS = 2000
 #: The most cells of a dense matrix.
 MAX_CELLS = 2_000_000_000
 
-_EPOCH = pd.Timestamp(0)
-_DAY = pd.Timedelta(days=1)
-_LARGEST = 1e150  # its square is still finite
-
-Kind = Literal["number", "date", "boolean", "value", "missing"]
-
-
-@dataclass(frozen=True)
-class Feature:
-    """One column of the matrix.
-
-    A "number" or a "date" (in days) is ``(x - center) / scale``, with ``fill`` for a missing x and with
-    infinities taken as ``low`` and ``high``. The other kinds are 1 where a "boolean" is true, where text
-    is the ``value``, and where a cell is "missing"; ``share`` is how often that was so in training.
-    """
-
-    column: str
-    kind: Kind
-    value: str = ""
-    center: float = 0.0
-    scale: float = 1.0
-    fill: float = 0.0
-    low: float = 0.0
-    high: float = 0.0
-    share: float = 0.0
-
-    @property
-    def continuous(self) -> bool:
-        return self.kind in ("number", "date")
-
-    @property
-    def name(self) -> str:
-        return self.column if self.continuous else self.condition(True)
-
-    def condition(self, holds: bool) -> str:
-        """An indicator, or its negation, in words."""
-        if self.kind == "value":
-            return f"{self.column} {'=' if holds else '≠'} {self.value}"
-        return f"{self.column} is {'' if holds else 'not '}{'true' if self.kind == 'boolean' else 'missing'}"
-
-    def show(self, number: float) -> str:
-        """A number or a date of the user's column, as they would write it."""
-        if self.kind == "date":
-            return str((_EPOCH + number * _DAY).round("s")).removesuffix(" 00:00:00")
-        return f"{number:.15g}"
-
 
 @dataclass(frozen=True)
 class Encoder:
@@ -85,21 +42,33 @@ class Encoder:
     features: tuple[Feature, ...]
 
     @classmethod
-    def fit(cls, X: pd.DataFrame, y: NDArray[Any] | None = None) -> Self:
-        """Learn the encoding from ``problem.X``. With ``problem.y`` it also keeps rare values that tell much."""
-        features = [feature for name, column in X.items() for feature in _features(name, column, y)]
+    def fit(cls, X: pd.DataFrame, y: NDArray[Any] | None = None, least_rows: int | None = None) -> Self:
+        """The encoding of ``problem.X``. With ``problem.y`` it also keeps rare values that tell much.
+
+        It holds no value that fewer than ``least_rows`` rows have. By default that is 5, or less in a tiny table.
+
+        >>> [one.name for one in Encoder.fit(pd.DataFrame({"age": [30, 41, None], "plan": list("aab")})).features]
+        ['age', 'age is missing', 'plan = a', 'plan = b']
+        """
+        least = least_rows or least_rows_of(len(X))
+        features = [feature for name, cells in X.items() for feature in _features(name, Column(cells), y, least)]
         values = sorted((feature for feature in features if feature.kind == "value"), key=lambda f: -f.share)
         surplus = set(values[MAX_INDICATORS:])
         return cls(tuple(feature for feature in features if feature not in surplus))
 
+    @classmethod
+    def unscaled(cls, X: pd.DataFrame, least_rows: int) -> Self:
+        """One feature for each column of numbers or booleans, with its values as they are."""
+        found = [next(_features(name, Column(cells), None, least_rows), None) for name, cells in X.items()]
+        constants = [Feature(name, "boolean" if dtype.kind == "b" else "number") for name, dtype in X.dtypes.items()]
+        return cls(tuple(replace(a or b, center=0.0, scale=1.0) for a, b in zip(found, constants, strict=True)))
+
     def columns(self, X: pd.DataFrame, wanted: Sequence[int] | None = None) -> Iterator[NDArray[Any]]:
         """Each feature in turn, or each of those wanted, in the user's own units."""
-        name, cells = None, None
+        columns = Columns(X)
         for index in range(len(self.features)) if wanted is None else wanted:
             feature = self.features[index]
-            if cells is None or feature.column != name:
-                name, cells = feature.column, _Cells(X[feature.column])
-            yield cells.read(feature)
+            yield feature.read(columns[feature.column])
 
     def standardised(self, X: pd.DataFrame) -> Iterator[NDArray[Any]]:
         """Each feature in turn, as estimators get it."""
@@ -126,6 +95,10 @@ class Encoder:
         parts = np.concatenate(entries), np.concatenate(rows), np.cumsum(list(map(len, rows)))
         return sparse.csc_matrix(parts, shape=(len(X), len(rows) - 1))
 
+    def directions(self, monotone: Mapping[str, int]) -> list[int]:
+        """For each feature, the direction that ``problem.monotone`` gives its column, or 0."""
+        return [monotone.get(feature.column, 0) * (feature.kind != "missing") for feature in self.features]
+
     @property
     def density(self) -> float:
         """The share of the training matrix that is not zero."""
@@ -136,7 +109,7 @@ class Encoder:
         if rows * len(self.features) > MAX_CELLS:
             raise InputError(
                 f"{rows:,} rows of {len(self.features):,} encoded features are over the limit of {MAX_CELLS:,} "
-                "cells. Use a sample of the rows, or leave out text columns (--drop)."
+                f"cells. Use a sample of the rows, or leave out text columns{either(' with --drop', '')}."
             )
 
     def unused(self, names: Sequence[str]) -> list[str]:
@@ -151,81 +124,53 @@ class Encoder:
     @classmethod
     def from_state(cls, state: Sequence[Mapping[str, Any]], kinds: Mapping[str, str]) -> Self:
         """Read ``get_state`` back. ``kinds`` is the model's ``schema_.kinds``."""
-        features = tuple(Feature(**entry) for entry in state)
+        features = tuple(Feature(**{**entry, "values": tuple(entry.get("values", ()))}) for entry in state)
         for feature in features:
             kind = kinds[feature.column]
-            numbers = np.array(astuple(feature)[3:])
+            numbers = np.array([feature.center, feature.scale, feature.fill, feature.low, feature.high, feature.share])
             if (
-                feature.kind not in ("missing", "value" if kind == "text" else kind)
-                or not isinstance(feature.value, str)
+                feature.kind not in ("missing", *(("value", "among") if kind == "text" else (kind,)))
+                or not all(isinstance(value, str) for value in (feature.value, *feature.values))
+                or feature.matching not in KEYS
                 or not (np.isfinite(numbers).all() and feature.scale > 0)
             ):
                 raise ValueError(f"the encoding of column {feature.column!r} is not valid")
         return cls(features)
 
 
-class _Cells:
-    """One column, read once for all its features."""
-
-    def __init__(self, column: pd.Series) -> None:
-        self.text = column.dtype.kind not in "biufM"
-        if self.text:
-            codes, values = factorize(column)
-            self.spellings = [str(value) for value in values]
-            self.keys: dict[str, int] = {"": 0}
-            merged = [self.keys.setdefault(fold(text), len(self.keys)) for text in self.spellings]
-            self.raw_codes, self.merged = codes, np.array([*merged, 0], dtype=np.intp)
-            self.codes = self.merged[codes]
-            self.missing = self.codes == 0
-        else:
-            days = (column - _EPOCH) / _DAY if column.dtype.kind == "M" else column
-            self.numbers = days.to_numpy(np.float64, na_value=np.nan)
-            self.missing = np.isnan(self.numbers)
-
-    def read(self, feature: Feature) -> NDArray[Any]:
-        if feature.kind == "missing":
-            return np.asarray(self.missing)
-        if feature.kind == "value":
-            return np.asarray(self.codes == self.keys.get(fold(feature.value), -1))
-        if feature.kind == "boolean":
-            return np.asarray(self.numbers == 1)
-        numbers = np.nan_to_num(self.numbers, nan=feature.fill, neginf=feature.low, posinf=feature.high)
-        return np.asarray(np.clip(numbers, -_LARGEST, _LARGEST))
-
-
-def _features(name: str, column: pd.Series, y: NDArray[Any] | None) -> Iterator[Feature]:
-    cells = _Cells(column)
-    missing = int(cells.missing.sum())
-    if cells.text:
-        yield from _values(name, cells, y)
-    elif column.dtype.kind == "b":
-        if 0 < (true := int((cells.numbers == 1).sum())) < len(column):
-            yield Feature(name, "boolean", share=true / len(column))
+def _features(name: str, column: Column, y: NDArray[Any] | None, least_rows: int) -> Iterator[Feature]:
+    kind, rows = column.values.dtype.kind, len(column.values)
+    if kind not in "biufM":
+        yield from _values(name, column, y, least_rows)
+    elif kind == "b":
+        if 0 < (true := int((column.numbers == 1).sum())) < rows:
+            yield Feature(name, "boolean", share=true / rows)
     else:
-        known = np.clip(cells.numbers[np.isfinite(cells.numbers)], -_LARGEST, _LARGEST)
+        numbers = as_numbers(column)
+        known = np.clip(numbers[np.isfinite(numbers)], -LARGEST, LARGEST)
         if len(known) and known.min() < known.max():
-            kind: Kind = "date" if column.dtype.kind == "M" else "number"
-            figures = known.mean(), known.std() or 1.0, np.median(known), known.min(), known.max()
-            yield Feature(name, kind, "", *map(float, figures))
-    if 0 < missing < len(column):
-        yield Feature(name, "missing", share=missing / len(column))
+            center, scale, fill = float(known.mean()), float(known.std()) or 1.0, float(np.median(known))
+            # The median and the extremes are people's own values, so only round numbers near them are kept.
+            if 0 < (known == fill).sum() < least_rows:
+                fill = roundest(fill - scale / 20, fill + scale / 20)
+            reach = scale * (1 + math.floor(np.abs(known - center).max() / scale))
+            yield Feature(
+                name, "date" if kind == "M" else "number", "", center, scale, fill, center - reach, center + reach
+            )
+    if 0 < (missing := int(column.missing.sum())) < rows:
+        yield Feature(name, "missing", share=missing / rows)
 
 
-def _values(name: str, cells: _Cells, y: NDArray[Any] | None) -> Iterator[Feature]:
-    rows = np.bincount(cells.codes, minlength=len(cells.keys))
-    rows[0] = 0
-    distinct = int((rows > 0).sum())
-    least = MIN_ROWS if distinct > MAX_VALUES else 2 if distinct > MIN_ROWS else 1
-    keys = list(cells.keys)
-    common = np.flatnonzero((rows >= least) & (rows < len(cells.codes)))
-    ranked = sorted(common, key=lambda code: (-rows[code], keys[code]))
+def _values(name: str, column: Column, y: NDArray[Any] | None, least_rows: int) -> Iterator[Feature]:
+    codes, rows = column.categories[0], column.sizes
+    least = max(least_rows, MIN_ROWS if len(rows) > MAX_VALUES else 2 if len(rows) > MIN_ROWS else 1)
+    ranked = np.flatnonzero((rows >= least) & (rows < len(codes))).tolist()
+    names = column.names if ranked else []
+    ranked.sort(key=lambda code: (-rows[code], names[code].casefold()))
     kept, rarer = ranked[:MAX_VALUES], ranked[MAX_VALUES:]
     if rarer and y is not None:
-        excess = np.bincount(cells.codes, y - y.mean(), len(rows))
-        evidence = np.abs(excess) / np.sqrt(rows.clip(1))
+        evidence = np.abs(np.bincount(codes + 1, y - y.mean(), len(rows) + 1)[1:]) / np.sqrt(rows)
         telling = np.array(rarer)[evidence[rarer] > _TELLING * y.std()]
         kept += sorted(telling, key=lambda code: -evidence[code])[:MAX_VALUES]
-    spelling_rows = np.bincount(cells.raw_codes + 1, minlength=len(cells.merged))[1:]
     for code in kept:
-        spelling = max(np.flatnonzero(cells.merged == code), key=spelling_rows.__getitem__)
-        yield Feature(name, "value", tidy(cells.spellings[spelling]), share=int(rows[code]) / len(cells.codes))
+        yield Feature(name, "value", names[code], share=int(rows[code]) / len(codes), matching=column.matching)

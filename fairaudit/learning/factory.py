@@ -11,6 +11,7 @@ from fairaudit.errors import InputError, PluginError
 from fairaudit.extensions import PLUGIN_FAULTS, explain, registry
 from fairaudit.learning.base import FairClassifier
 from fairaudit.learning.contract import SHARED
+from fairaudit.learning.estimators import takes_any_keyword
 from fairaudit.learning.wrapper import SklearnLearner
 from fairaudit.wording import suggest
 
@@ -19,7 +20,7 @@ def make_learner(learner: object, /, **params: Any) -> FairClassifier:
     """An unfitted scikit-learn estimator that meets a fairness constraint.
 
     ``learner`` is an installed learner's name, ``"package.module:Class"``, or a class or an instance. Any
-    scikit-learn classifier will do: it gets the encoding of raw columns and one threshold for everyone.
+    scikit-learn classifier will do: it is trained under the constraint by reweighting.
     ``params`` are those of ``fairaudit.learning.FairClassifier``, such as ``metric`` and ``epsilon``, and its own.
     """
     if isinstance(learner, str) and ":" not in learner:
@@ -37,6 +38,8 @@ def make_learner(learner: object, /, **params: Any) -> FairClassifier:
 
     known = parameter_names(model)
     for name in params:
+        if name not in known and type(model) is SklearnLearner and takes_any_keyword(model.estimator):
+            known[name] = f"estimator__{name}"
         if name not in known:
             raise InputError(f"{learner_name(model)} has no parameter {name!r}. {suggest(name, known)}")
     model.set_params(**{known[name]: value for name, value in params.items()})

@@ -25,6 +25,11 @@ _EXAMPLES = 3
 CHECKED: ContextVar[bool] = ContextVar("inputs_checked", default=True)
 
 
+def least_rows_of(rows: int) -> int:
+    """The fewest of so many rows that a value needs to be kept in a model, so that it is no one person's."""
+    return min(5, -(-rows // 20))
+
+
 class InputWarning(UserWarning):
     """New rows have more unseen or missing values than the training rows would lead one to expect."""
 

@@ -18,6 +18,7 @@ from fairaudit.learning.base import FairClassifier
 from fairaudit.learning.checked import blaming
 from fairaudit.learning.contract import SHARED
 from fairaudit.learning.factory import learner_name, make_learner
+from fairaudit.learning.feeding import Uninstalled
 from fairaudit.learning.inputs import Seen, unchecked_inputs
 from fairaudit.learning.labels import Labels, label_array
 from fairaudit.learning.withholding import Finding
@@ -43,7 +44,7 @@ def require_savable(model: Any) -> None:
     if model.offers("get_state") and model.offers("set_state"):
         return
     reason = (
-        "Of scikit-learn's classifiers, linear models, trees, forests and GradientBoostingClassifier can be."
+        "LightGBM, XGBoost and scikit-learn's linear models, trees, forests and GradientBoostingClassifier can be."
         if isinstance(model, SklearnLearner)
         else "It needs get_state and set_state methods."
     )
@@ -93,6 +94,8 @@ def loads(text: str | bytes, source: str, learner: object = None) -> FairClassif
     try:
         _restore(model, _FORMAT_1 | document if document["format"] == 1 else document)
         _exercise(model)
+    except Uninstalled as error:
+        raise InputError(f"Cannot use {source}. {error}") from error
     except PLUGIN_FAULTS as error:
         detail = f"{error} is missing" if isinstance(error, KeyError) else explain(error)
         raise _damaged(source, detail) from error

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from fairaudit.errors import InputError, either, opt
+from fairaudit.learning.aiming import Aim
 from fairaudit.learning.contract import LearnerContract
 from fairaudit.learning.grouping import Grouping
 from fairaudit.learning.parameters import draw_seed
@@ -24,14 +25,16 @@ class Preparation:
     Attributes:
         work: What ``prepare`` returned, or None if it has yet to run.
         rehearse: Whether ``holds_on="new"`` rehearses on halves of the rows. A caller with folds of its own need not.
-        start: A model of the same learner and size on these rows, under looser limits. If it happens to meet the
-            new ones it is kept as it is, and otherwise the learner may start from it.
+        aim: The size and the drift that such a caller found on its folds, to be used in place of rehearsals.
+        start: A model of the same learner on these rows, under looser limits. If it is of the same size and
+            happens to meet the new ones, it is kept as it is, and otherwise the learner may start from it.
     """
 
     rows: TrainingRows
     work: Any = None
     rehearse: bool = True
     start: Any = None
+    aim: Aim | None = None
 
     def after(self, model: Any) -> Self:
         """This preparation, with a model to start from."""
@@ -64,7 +67,9 @@ class Posed:
         allowed = tuple(
             finding
             for finding in rows.findings
-            if finding.column in kept or (learner.allow_proxies and finding.kind in PROXIES) or learner.is_frozen()
+            if learner.is_frozen()
+            or (finding.column in kept and finding.kind != "dropped")
+            or (learner.allow_proxies and finding.kind in PROXIES)
         )
         withheld = tuple(finding for finding in rows.findings if finding not in allowed)
         X = withhold(rows.given if learner.takes_given_columns() else rows.X, withheld)
@@ -87,6 +92,7 @@ class Posed:
             monotone={name: way for name, way in monotone.items() if name in X.columns},
             class_weights=rows.labels.weights(learner.class_weight, rows.y),
             least_rows=rows.least_rows,
+            people=rows.ranks,
         )
         return cls(problem, rows, grouping, withheld, allowed)
 

@@ -32,6 +32,7 @@ class Problem:
         least_rows: The fewest rows that a text value needs to appear in the model.
         effort: 1, or less for a rehearsal on part of the rows, which may spend that share of the usual work.
         start: A model of the same learner, fitted on these rows under other limits, to start from. Or None.
+        people: Whose row each is, as a number that does not depend on the order of the rows.
         memo: Room for what the rehearsals and the final ``learn`` of one fit can share.
     """
 
@@ -50,12 +51,22 @@ class Problem:
     effort: float = 1.0
     start: Any = None
     memo: dict[Any, Any] = field(default_factory=dict)
+    people: NDArray[np.int64] | None = None
 
     def take(self, rows: NDArray[np.intp]) -> Self:
         """The same problem on some of its rows, with nothing prepared."""
         X, y, groups = self.X.iloc[rows].reset_index(drop=True), self.y[rows], self.groups[rows]
         constraint = self.constraint.on_rows(y, groups)
-        return replace(self, X=X, y=y, groups=groups, constraint=constraint, prepared=None, start=None, memo={})
+        part = replace(self, X=X, y=y, groups=groups, people=None if self.people is None else self.people[rows])
+        return replace(part, constraint=constraint, prepared=None, start=None, memo={})
+
+    def counted_on(self, rows: NDArray[np.intp]) -> Self:
+        """The labels, groups and constraint of some rows, without their features."""
+        return replace(self, X=self.X.iloc[:, :0]).take(rows)
+
+    def halves(self, seed: Any) -> NDArray[np.int64]:
+        """0 or 1 for each row, at random. Each label and group is shared out, and a person's rows stay together."""
+        return deal([self.y, self.groups], np.arange(len(self.y)) if self.people is None else self.people, 2, seed)
 
     def remaining(self) -> float:
         """Seconds left of ``time_limit``: never negative, and infinite where there is no limit."""
@@ -83,6 +94,15 @@ class Problem:
     def loss(self, predicted: NDArray[Any]) -> float:
         """The errors of these predictions, each at its label's weight."""
         return float(np.bincount(self.y[predicted != self.y], minlength=2) @ self.class_weights)
+
+
+def deal(strata: Sequence[NDArray[Any]], people: NDArray[np.int64], hands: int, seed: Any) -> NDArray[np.int64]:
+    """Each row's hand, once the people are shuffled within their strata and dealt out in turn."""
+    _, person = np.unique(people, return_inverse=True)
+    # A person whose rows differ is placed by the least of them.
+    keys: list[Any] = [pd.Series(stratum).groupby(person).min().to_numpy() for stratum in strata]
+    order = np.lexsort([np.random.default_rng(seed).permutation(len(keys[0])), *keys])
+    return np.asarray((np.argsort(order) % hands)[person])
 
 
 @dataclass(frozen=True)

@@ -6,25 +6,42 @@ any batch, and before and after saving.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, Protocol, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy.special import expit
+from scipy.special import expit, logit
 
+from fairaudit.errors import InputError
 from fairaudit.learning.encoding import Encoder
+from fairaudit.learning.sql import Sql
+
+#: A tree of up to this many nodes is quicker to apply to whole columns than row by row.
+_FEW_NODES = 127
 
 
-class Scorer(Protocol):
-    def score(self, encoder: Encoder, X: pd.DataFrame) -> NDArray[np.float64]:
+class Scorer:
+    """A fitted score. A subclass writes ``probability``, and ``get_state`` and ``sql`` if it can."""
+
+    def probability(self, encoder: Encoder, X: pd.DataFrame) -> NDArray[np.float64]:
         """A number from 0 to 1 for each row. Higher is more likely positive."""
+        raise NotImplementedError
 
-    def get_state(self) -> dict[str, Any]: ...
+    def score(self, encoder: Encoder, X: pd.DataFrame) -> NDArray[np.float64]:
+        """The name that ``probability`` has in contract 1."""
+        return self.probability(encoder, X)
+
+    def get_state(self) -> dict[str, Any]:
+        raise InputError(f"A {type(self).__name__} cannot be written as plain numbers.")
+
+    def sql(self, encoder: Encoder, columns: Sql, threshold: float) -> str:
+        """An SQL condition: the probability is at least the threshold, which is over 0 and at most 1."""
+        raise InputError(f"A {type(self).__name__} cannot be written as SQL.")
 
 
 @dataclass(frozen=True, eq=False)
-class Linear:
+class Linear(Scorer):
     """The logistic function of a weighted sum of the encoder's standardised features."""
 
     weights: NDArray[np.float64]
@@ -41,8 +58,18 @@ class Linear:
         for weight, values in zip(self.weights, encoder.standardised(X), strict=True):
             yield weight * values
 
-    def score(self, encoder: Encoder, X: pd.DataFrame) -> NDArray[np.float64]:
+    def probability(self, encoder: Encoder, X: pd.DataFrame) -> NDArray[np.float64]:
         return np.asarray(expit(sum(self.terms(encoder, X), np.full(len(X), self.intercept))))
+
+    def sql(self, encoder: Encoder, columns: Sql, threshold: float) -> str:
+        terms = [Sql.double(self.intercept)]
+        for weight, feature in zip(self.weights.tolist(), encoder.features, strict=True):
+            if weight and feature.continuous:
+                centered = f"({feature.sql(columns)} - {Sql.double(feature.center)})"
+                terms.append(f"{Sql.double(weight / feature.scale)} * {centered}")
+            elif weight:
+                terms.append(Sql.case([(feature.sql(columns), Sql.double(weight))], "0"))
+        return f"{Sql.sum(terms)} >= {_log_odds(threshold)}"
 
     def get_state(self) -> dict[str, Any]:
         return {"kind": "linear", "intercept": self.intercept, "weights": self.weights.tolist()}
@@ -54,7 +81,7 @@ class Linear:
 
 
 @dataclass(frozen=True, eq=False)
-class Tree:
+class Tree(Scorer):
     """A binary tree over the encoder's features. Node 0 is the root, and children follow their parents.
 
     A row goes left where its feature, in the user's own units, is at most ``cut``. At a leaf ``left`` is -1.
@@ -85,19 +112,43 @@ class Tree:
         return self.descend(_read([self], encoder, X), len(X))
 
     def descend(self, columns: Mapping[int, NDArray[Any]], n_rows: int) -> NDArray[np.int64]:
+        """The node at which each row ends, given the values of the features by their index."""
+        if len(self.left) <= _FEW_NODES:
+            cuts = self.cut.tolist()
+            ends: dict[int, Any] = {node: np.int8(node) for node in np.flatnonzero(self.left < 0).tolist()}
+            for node in np.flatnonzero(self.left >= 0)[::-1].tolist():
+                left, right = ends.pop(self.left[node]), ends.pop(self.right[node])
+                values = columns[self.feature[node]]
+                goes_right = values if values.dtype == bool and 0 <= cuts[node] < 1 else values > cuts[node]
+                ends[node] = left + goes_right.view(np.int8) * (right - left)
+            return np.broadcast_to(ends[0], n_rows).astype(np.int64)
         leaves = np.zeros(n_rows, dtype=np.int64)
-        waiting = [(0, np.arange(n_rows))]
-        while waiting:
-            node, rows = waiting.pop()
-            if self.left[node] < 0:
-                leaves[rows] = node
-            elif len(rows):
-                goes_left = columns[self.feature[node]][rows] <= self.cut[node]
-                waiting += [(self.left[node], rows[goes_left]), (self.right[node], rows[~goes_left])]
+        used = np.unique(self.feature[self.left >= 0])
+        matrix, place = np.array([columns[index] for index in used.tolist()]), np.searchsorted(used, self.feature)
+        rows = np.arange(n_rows)
+        while len(rows):
+            nodes = leaves[rows]
+            leaves[rows] = np.where(matrix[place[nodes], rows] <= self.cut[nodes], self.left[nodes], self.right[nodes])
+            rows = rows[self.left[leaves[rows]] >= 0]
         return leaves
 
-    def score(self, encoder: Encoder, X: pd.DataFrame) -> NDArray[np.float64]:
+    def probability(self, encoder: Encoder, X: pd.DataFrame) -> NDArray[np.float64]:
         return self.value[self.leaves(encoder, X)]
+
+    def sql(self, encoder: Encoder, columns: Sql, threshold: float) -> str:
+        return f"{self.sql_case(encoder, columns, [str(int(value >= threshold)) for value in self.value])} = 1"
+
+    def sql_case(self, encoder: Encoder, columns: Sql, results: Sequence[str]) -> str:
+        """An SQL expression that gives the result of each row's leaf. Splits that change nothing are left out."""
+        # Each node's branches and its last result. Its left child's branches follow in the same CASE.
+        cases: dict[int, tuple[list[tuple[str, str]], str]] = {
+            node: ([], result) for node, result in enumerate(results)
+        }
+        for node in np.flatnonzero(self.left >= 0)[::-1].tolist():
+            left, right = cases.pop(self.left[node]), cases.pop(self.right[node])
+            above = encoder.features[self.feature[node]].sql_above(columns, float(self.cut[node]))
+            cases[node] = left if left == right else ([(above, Sql.case(*right)), *left[0]], left[1])
+        return Sql.case(*cases[0])
 
     def get_state(self) -> dict[str, Any]:
         return {"kind": "tree", **{field.name: getattr(self, field.name).tolist() for field in fields(self)}}
@@ -120,7 +171,7 @@ class Tree:
 
 
 @dataclass(frozen=True, eq=False)
-class Forest:
+class Forest(Scorer):
     """A weighted sum of trees: a probability, or with ``logistic`` a log-odds that starts at ``offset``."""
 
     trees: Sequence[Tree]
@@ -128,12 +179,20 @@ class Forest:
     logistic: bool = False
     offset: float = 0.0
 
-    def score(self, encoder: Encoder, X: pd.DataFrame) -> NDArray[np.float64]:
+    def probability(self, encoder: Encoder, X: pd.DataFrame) -> NDArray[np.float64]:
         columns = _read(self.trees, encoder, X)
         total = np.full(len(X), self.offset)
         for weight, tree in zip(self.weights, self.trees, strict=True):
             total += weight * tree.value[tree.descend(columns, len(X))]
         return np.asarray(expit(total) if self.logistic else total.clip(0, 1))
+
+    def sql(self, encoder: Encoder, columns: Sql, threshold: float) -> str:
+        terms = [
+            tree.sql_case(encoder, columns, [Sql.double(value) for value in weight * tree.value])
+            for weight, tree in zip(self.weights, self.trees, strict=True)
+        ]
+        least = _log_odds(threshold) if self.logistic else Sql.double(threshold)
+        return f"{Sql.sum([Sql.double(self.offset), *terms])} >= {least}"
 
     def get_state(self) -> dict[str, Any]:
         return {
@@ -154,6 +213,10 @@ class Forest:
 def read_scorer(state: Mapping[str, Any], encoder: Encoder) -> Scorer:
     kinds: dict[str, type[Linear | Tree | Forest]] = {"linear": Linear, "tree": Tree, "forest": Forest}
     return kinds[state["kind"]].from_state(state, encoder)
+
+
+def _log_odds(threshold: float) -> str:
+    return Sql.double(logit(min(threshold, np.nextafter(1, 0))))
 
 
 def _before_rounding(thresholds: NDArray[np.float64]) -> NDArray[np.float64]:

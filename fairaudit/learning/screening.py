@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from fairaudit.columns.column import Column
 from fairaudit.columns.groups import Attribute
 from fairaudit.columns.spelling import fold
-from fairaudit.core.giveaway import Binned, Ints, giveaway_values
+from fairaudit.core.giveaway import Binned, Ints, giveaway_values, telling
 from fairaudit.learning.rounding import roundest
 from fairaudit.learning.withholding import Finding
 
 _ALPHA = 0.05
+_FEW_VALUES = 64
 #: A column restates another if it gets wrong at most this share of the rows outside the largest class,
 _SLIPS = 0.02
 #: and those are at least so many.
@@ -53,7 +54,8 @@ class Screen:
             return Finding(name, "sensitive", "is a sensitive column")
         if any(fold(name) == fold(other) or _copies(column, Column(own)) for other, own in self.own.items()):
             return Finding(name, "prediction", "is your own prediction")
-        if not self.attributes and self.label is None:
+        classes = [attribute.codes for attribute in self.attributes] + [self.y] * (self.label is not None)
+        if not _may_tell(column, classes):
             return None
         binned = Binned.of(cells, max([2, *(len(attribute.groups) for attribute in self.attributes)]))
         for attribute in self.attributes:
@@ -120,6 +122,22 @@ def restates(column: Column, binned: Binned, classes: Ints) -> bool:
         if rarer >= _FEWEST and unknown + min(errors.min(), len(member) - errors.max()) <= _SLIPS * rarer:
             return True
     return False
+
+
+def _may_tell(column: Column, divisions: Sequence[NDArray[Any]]) -> bool:
+    """False where a column has few values and none is telling, which spares most columns the tests."""
+    if not divisions:
+        return False
+    codes, values = column.distinct
+    for classes in divisions if len(values) <= _FEW_VALUES else ():
+        size = int(classes.max()) + 2
+        table = np.bincount((codes + 1) * size + classes + 1, minlength=(len(values) + 1) * size).reshape(-1, size)[
+            :, 1:
+        ]
+        shares = table / table.sum(axis=1, keepdims=True).clip(1)
+        if (telling(shares, table.sum(axis=0) / max(1, table.sum())) & (table > 0)).any():
+            return True
+    return len(values) > _FEW_VALUES
 
 
 def _copies(column: Column, other: Column) -> bool:

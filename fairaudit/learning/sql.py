@@ -41,22 +41,25 @@ class Sql:
 
     def equals(self, name: str, value: object, matching: Matching = "text") -> str:
         """Whether a cell holds a value, whatever its case and the spaces around it."""
-        kind, pool = self.kinds[name], self.pools.get(name)
-        if kind == "number":
+        if self.kinds[name] == "number":
             return self.compare(name, "=", float(value))  # type: ignore[arg-type]
-        if kind == "boolean":
-            return self._among(name, [value], "answer")
-        if pool is not None and KEYS[matching](value) == KEYS[matching](pool.pooled):
-            blanks = self._blanks(name) if None in pool.values else []
-            return self._among(name, [*filter(None, pool.values), *blanks], pool.matching)
-        return self._among(name, [value], matching)
+        return self.among(name, [as_text(value)], "answer" if self.kinds[name] == "boolean" else matching)
 
     def missing(self, name: str) -> str:
         """Whether a cell is NULL, blank, or a marker for a missing value."""
+        return self.among(name, [""])
+
+    def among(self, name: str, values: Sequence[str], matching: Matching = "text") -> str:
+        """Whether a cell holds any of some text values, of which "" is a missing cell."""
         if self.kinds[name] in ("number", "date"):
             return f"{self._cell(name)} IS NULL"
-        pool = self.pools.get(name)
-        return "FALSE" if pool and None in pool.values else self._among(name, self._blanks(name), "text")
+        if pool := self.pools.get(name):
+            members, pooled = [value or "" for value in pool.values], KEYS[matching](pool.pooled)
+            inside = any(KEYS[matching](value) == pooled for value in values)
+            values = [value for value in values if KEYS[matching](value) != pooled and value not in members]
+            values, matching = values + members * inside, pool.matching
+        markers = self.markers.get(name, ()) if "" in values else ()
+        return self._among(name, [*values, *markers], matching) if values else "FALSE"
 
     def compare(self, name: str, operator: str, cut: Any) -> str:
         """Whether a number or a date stands so to a cut. It is false where the cell is missing."""
@@ -117,9 +120,6 @@ class Sql:
         lines = [f"WHEN {condition} THEN {result}" for condition, result in branches]
         apart = "\n  " if len(lines) > 2 else " "
         return apart.join(["CASE", *lines, f"ELSE {otherwise} END"]) if lines else otherwise
-
-    def _blanks(self, name: str) -> list[str]:
-        return ["", *self.markers.get(name, ())]
 
     def _cell(self, name: str) -> str:
         cell = _quoted(name, '"')

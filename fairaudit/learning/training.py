@@ -16,13 +16,17 @@ from fairaudit.columns.groups import Attribute, encode_attribute
 from fairaudit.columns.identifiers import is_identifier, named_like_identifier
 from fairaudit.columns.schema import Schema, feature_frame
 from fairaudit.errors import InputError, either
-from fairaudit.learning.inputs import Seen
+from fairaudit.learning.inputs import Seen, least_rows_of
 from fairaudit.learning.labels import Labels, read_labels
+from fairaudit.learning.problem import deal
 from fairaudit.learning.screening import Screen
 from fairaudit.learning.withholding import Finding
 
 #: Columns are screened on at most this many people.
 _SCREENED = 100_000
+_STIR = np.uint64(0x9E3779B97F4A7C15)
+#: However many rows one person has, a value on this many may appear in a model.
+_MOST_ROWS_EACH = 50
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,33 +54,38 @@ class TrainingRows:
     @property
     def least_rows(self) -> int:
         """The fewest rows that a text value needs to appear in a model, so that it is no one person's."""
-        return int(np.clip(len(self.y) // 50, 2, 5))
+        most = 0 if self.people is None else int(np.bincount(self.people).max())
+        return max(least_rows_of(len(self.y)), min(most + 1, _MOST_ROWS_EACH))
 
     def take(self, rows: NDArray[Any]) -> Self:
         """Some of the rows, by a mask or by position. The findings stay those of all the rows."""
         X, given = (frame.iloc[rows].reset_index(drop=True) for frame in (self.X, self.given))
         attributes = tuple(attribute.take(rows) for attribute in self.attributes)
         people = None if self.people is None else self.people[rows]
-        return replace(self, X=X, given=given, y=self.y[rows], attributes=attributes, people=people)
+        part = replace(self, X=X, given=given, y=self.y[rows], attributes=attributes, people=people)
+        vars(part)["_heads"] = np.unique(self.ranks[rows], return_index=True, return_inverse=True)[1:]
+        return part
 
     def folds(self, count: int, seed: Any) -> NDArray[np.int64]:
         """Each row's fold. Folds share out each label in each group, and a person's rows stay together.
 
         The same rows in another order fall alike.
         """
-        heads, person = self._heads
-        strata: list[Any] = [self.y[heads], *(attribute.codes[heads] for attribute in self.attributes)]
-        order = np.lexsort([np.random.default_rng(seed).permutation(len(heads)), *strata])
-        fold = np.empty(len(heads), dtype=np.int64)
-        fold[order] = np.arange(len(heads)) % count
-        return fold[person]
+        return deal([self.y, *(attribute.codes for attribute in self.attributes)], self.ranks, count, seed)
+
+    @property
+    def ranks(self) -> NDArray[np.int64]:
+        """Whose row each is, with the people numbered in order of content."""
+        return self._heads[1]
 
     @cached_property
     def _heads(self) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """One row of each person, in order of content, and each row's index into those."""
         content = np.zeros(len(self.y), dtype=np.uint64)
         for _, cells in self.X.items():
-            content = content * np.uint64(1_000_003) + _hashes(cells)
+            content ^= _bits(cells)
+            content *= _STIR
+            content ^= content >> np.uint64(29)
         keys: list[Any] = [self.y, *(attribute.codes for attribute in self.attributes), content]
         order = np.lexsort(keys)
         person = np.empty(len(order), dtype=np.int64)
@@ -148,9 +157,11 @@ def read_training(
 
 def _screened(rows: TrainingRows, identifiers: Sequence[str], own: pd.DataFrame, label: str | None) -> TrainingRows:
     heads = rows._heads[0]
-    sample = heads[:_SCREENED]
+    # Taking every row needs no copy.
+    sample = slice(None) if len(heads) == len(rows.y) <= _SCREENED else heads[:_SCREENED]
     attributes = [attribute.take(sample) for attribute in rows.attributes]
-    screen = Screen(rows.y[sample], attributes, own.iloc[sample], label, rows.folds(2, 0)[sample] == 0, rows.least_rows)
+    least = least_rows_of(len(heads))
+    screen = Screen(rows.y[sample], attributes, own.iloc[sample], label, rows.folds(2, 0)[sample] == 0, least)
     findings, seen = [], {}
     for name, cells in rows.X.items():
         found = screen.finding(cells.iloc[sample], len(rows.X.columns))
@@ -158,7 +169,7 @@ def _screened(rows: TrainingRows, identifiers: Sequence[str], own: pd.DataFrame,
             found = Finding(name, "identifier", "is an identifier")
         findings += [found] if found else []
         each_once = cells if rows.people is None else cells.iloc[heads]
-        seen[name] = Seen.of(each_once, rows.schema.kinds[name] == "text", rows.least_rows)
+        seen[name] = Seen.of(each_once, rows.schema.kinds[name] == "text", least)
     screened = replace(rows, findings=tuple(findings), seen=seen)
     vars(screened)["_heads"] = rows._heads
     return screened
@@ -182,8 +193,9 @@ def _least_like_a_key(name: str) -> bool:
     return "name" in name.lower() or not named_like_identifier(name)
 
 
-def _hashes(cells: pd.Series) -> NDArray[np.uint64]:
+def _bits(cells: pd.Series) -> NDArray[np.uint64]:
+    """64 bits for each cell, which are equal where the cells are."""
     if cells.dtype.kind in "biuf":
-        return np.asarray(pd.util.hash_array(cells.to_numpy(float, na_value=np.nan)))
+        return np.asarray(cells.to_numpy(float, na_value=np.nan)).view(np.uint64)
     codes, values = factorize(cells)
     return np.append(pd.util.hash_array(np.asarray(values.astype(str), dtype=object)), np.uint64(0))[codes]

@@ -11,9 +11,9 @@ from fairaudit.columns.column import KEYS, Column, Matching
 from fairaudit.errors import opt, worded
 from fairaudit.wording import exact, listed
 
-Kind = Literal["sensitive", "prediction", "proxy", "identifier", "leak"]
+Kind = Literal["sensitive", "prediction", "proxy", "identifier", "leak", "dropped"]
 
-#: The kinds that ``allow_proxies`` restores.
+#: The kinds that ``allow_proxies`` restores. ``keep_features`` restores any but "dropped", which a caller adds.
 PROXIES = ("sensitive", "prediction", "proxy")
 
 
@@ -91,14 +91,15 @@ def withhold(X: pd.DataFrame, findings: Sequence[Finding]) -> pd.DataFrame:
         return X
     X = X.drop(columns=[finding.column for finding in findings if finding.whole], errors="ignore")
     for finding in findings:
-        if not finding.whole:
+        if not finding.whole and finding.column in X.columns:
             X[finding.column] = finding.pool(X[finding.column])
     return X
 
 
 def withheld_notes(findings: Sequence[Finding]) -> list[str]:
     """What was withheld, and how to have it back."""
-    notes = []
+    notes = [f"It was trained without {finding.column}." for finding in findings if finding.kind == "dropped"]
+    findings = [finding for finding in findings if finding.kind != "dropped"]
     for proxies in (True, False):
         if some := [finding for finding in findings if (finding.kind in PROXIES) == proxies]:
             more = [f"and {len(some) - 8:,} more"] if len(some) > 8 else []

@@ -14,7 +14,7 @@ from fairaudit.learning import model_file
 from support.learners import SHIPPED, applicants
 
 FIXTURES = Path(__file__).parents[1] / "fixtures" / "models"
-KEPT = (*SHIPPED, "wrapped")
+KEPT = ("cart", "lr", "faircorels", "faircg", "wrapped")
 X, Y, GROUPS = applicants()
 NEW = applicants(60, seed=1)[0]
 

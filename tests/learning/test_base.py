@@ -24,9 +24,10 @@ def fitted(y=Y, groups=GROUPS, features=X, **params):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", ["cart", "lr"])
+@pytest.mark.parametrize("name", ["cart", "lr", "boost"])
 def test_scikit_learns_estimator_checks_pass(name):
-    check_estimator(fairaudit.learner(name, metric=None))
+    quick = {"max_iter": 10, "learning_rate": 0.5} if name == "boost" else {}
+    check_estimator(fairaudit.learner(name, metric=None, **quick))
 
 
 def test_a_grid_search_routes_the_groups_through_a_pipeline():

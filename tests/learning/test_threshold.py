@@ -62,13 +62,13 @@ def test_every_shipped_learner_enforces_a_plugins_metric(name):
 
 
 @both
-def test_a_looser_epsilon_is_never_less_accurate(name):
+def test_by_the_threshold_alone_a_looser_epsilon_is_never_less_accurate(name):
     X, y, groups = applicants()
-    model = fairaudit.learner(name, metric="sp")
+    model = fairaudit.learner(name, metric="sp", reweight=False, holds_on="training")
     prepared = model.prepare_fit(X, y, sensitive_features=groups)
     scores = [
         model.set_params(epsilon=epsilon).fit(X, y, sensitive_features=groups, prepared=prepared).score(X, y)
-        for epsilon in (0, 0.01, 0.05, 0.1, 0.2, 1)
+        for epsilon in (0, 0.01, 0.05, 0.1, 0.2)
     ]
     assert scores == sorted(scores) and scores[0] < scores[-1]
 

@@ -3,7 +3,6 @@ import sys
 import numpy as np
 import pytest
 from scipy.special import expit
-from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.ensemble import GradientBoostingClassifier, HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
@@ -32,13 +31,13 @@ X, Y, GROUPS = applicants()
     ids=lambda estimator: type(estimator).__name__,
 )
 def test_a_saved_classifier_scores_as_scikit_learn_does(estimator, tmp_path):
-    model = fairaudit.learner(estimator, random_state=3).fit(X, Y, sensitive_features=GROUPS)
+    model = fairaudit.learner(estimator, metric="sp", holds_on="training").fit(X, Y, sensitive_features=GROUPS)
     fairaudit.save_model(model, tmp_path / "model.json")
     loaded = fairaudit.load_model(tmp_path / "model.json")
     assert np.array_equal(loaded.predict_proba(X), model.predict_proba(X)) and str(loaded) == str(model)
 
-    matrix = model.encoder_.transform(model.schema_.conform(X))
-    peer = clone(estimator).set_params(random_state=3).fit(matrix, Y)
+    matrix, peer = model.estimator_input(X), model.estimator_
+    assert type(peer) is type(estimator) and model.reweighted_
     scores = (
         peer.predict_proba(matrix)[:, 1] if hasattr(peer, "predict_proba") else expit(peer.decision_function(matrix))
     )
@@ -91,7 +90,7 @@ def test_a_pipeline_that_picks_columns_by_name_gets_them_raw():
     columns = make_column_transformer((OneHotEncoder(), ["branch"]), ("passthrough", ["income"]))
     pipeline = make_pipeline(columns, HistGradientBoostingClassifier(max_iter=5, random_state=0))
     model = fairaudit.learner(pipeline, metric="sp", epsilon=0.1).fit(X, y, sensitive_features=groups)
-    assert model.predict_proba(X) == pytest.approx(pipeline.fit(X, y).predict_proba(X))
+    assert model.predict_proba(X) == pytest.approx(model.estimator_.predict_proba(X)) and not model.encoder_.features
     assert gap_by_hand("sp", y, model.predict(X), groups) <= 0.1
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from fairaudit.learning import Description, Encoder, FairClassifier, Linear, ThresholdClassifier
 
-SHIPPED = ("cart", "lr", "faircorels", "faircg")
+SHIPPED = ("boost", "cart", "lr", "faircorels", "faircg")
 
 
 def applicants(rows=400, seed=0, groups="ab"):

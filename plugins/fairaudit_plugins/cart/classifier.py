@@ -1,104 +1,104 @@
 """A decision tree on raw columns that meets a fairness constraint."""
 
-from collections.abc import Mapping
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from sklearn.tree import DecisionTreeClassifier
 
-from fairaudit.errors import InputError
-from fairaudit.learning import (
-    Description,
-    Encoder,
-    Metric,
-    Problem,
-    ThresholdClassifier,
-    Tree,
-    best_threshold,
-    check_number,
-    no_threshold,
-)
-from fairaudit_plugins.cart.growing import Grower
+from fairaudit.learning import Description, Problem, ReweightingClassifier, Trained, Tree, check_number
+from fairaudit_plugins.cart.growing import Grower, Grown, totals
+from fairaudit_plugins.cart.leaves import best_scores, monotone_order
 from fairaudit_plugins.cart.reading import Branch, branches, conjunction, rules_by_node
-from fairaudit_plugins.cart.reweighing import Candidate, search, weighted_share
 
-_TREE_PARAMETERS = ("criterion", "max_depth", "max_leaf_nodes", "min_samples_leaf", "min_samples_split", "ccp_alpha")
+_TREE_PARAMETERS = (
+    "criterion",
+    "max_depth",
+    "max_leaf_nodes",
+    "min_samples_leaf",
+    "min_samples_split",
+    "min_weight_fraction_leaf",
+    "ccp_alpha",
+)
+_FEWER_LEAVES = (18, 12, 8, 4)
 
 
-class FairCART(ThresholdClassifier):
+@dataclass(kw_only=True, eq=False, repr=False)
+class FairCART(ReweightingClassifier):
     """A decision tree whose leaves are positive where their score reaches one threshold for everyone.
 
     Parameters:
-        max_depth, max_leaf_nodes, min_samples_leaf, min_samples_split, criterion, ccp_alpha: As in
-            scikit-learn's DecisionTreeClassifier. The defaults keep the tree small enough to read.
-        reweight: Whether training rows may be weighed by group and label, where that gives a more accurate
-            tree within the constraint. Without it a tight constraint often leaves only a constant.
+        max_depth, max_leaf_nodes, min_samples_leaf, min_samples_split, min_weight_fraction_leaf, criterion,
+            ccp_alpha: As in scikit-learn's DecisionTreeClassifier. The defaults keep the tree small enough to read.
+            Where ``min_samples_leaf`` is a share, a leaf also has at least 5 rows, unless the table is tiny.
 
     Attributes:
         threshold_: Leaves whose score is at least this are positive.
-        reweighted_: Whether the scores are weighted shares of positives, and not plain ones.
     """
 
-    prepared_ignores: ClassVar[tuple[str, ...]] = ()
-    scorer_: Tree
+    max_depth: int | None = 8
+    max_leaf_nodes: int | None = 32
+    min_samples_leaf: float = 0.002
+    min_samples_split: float = 2
+    min_weight_fraction_leaf: float = 0.0
+    criterion: str = "gini"
+    ccp_alpha: float = 0.0
 
-    def __init__(
-        self,
-        *,
-        max_depth: int | None = 5,
-        max_leaf_nodes: int | None = None,
-        min_samples_leaf: float = 0.002,
-        min_samples_split: float = 2,
-        criterion: str = "gini",
-        ccp_alpha: float = 0.0,
-        reweight: bool = True,
-        metric: str | Metric | None = "eopp",
-        epsilon: float = 0.05,
-        positive: Any = None,
-        time_limit: float | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        super().__init__(
-            metric=metric, epsilon=epsilon, positive=positive, time_limit=time_limit, random_state=random_state
-        )
-        self.max_depth = max_depth
-        self.max_leaf_nodes = max_leaf_nodes
-        self.min_samples_leaf = min_samples_leaf
-        self.min_samples_split = min_samples_split
-        self.criterion = criterion
-        self.ccp_alpha = ccp_alpha
-        self.reweight = reweight
+    prepared_ignores: ClassVar[tuple[str, ...]] = (*ReweightingClassifier.prepared_ignores, *_TREE_PARAMETERS)
+
+    #: Choosing among several trees is itself a way to fit noise, so a rehearsal must do it too.
+    rehearsal_rounds: ClassVar[int] = 4
 
     def check_params(self) -> None:
         super().check_params()
         check_number("max_depth", self.max_depth, 1, integer=True, optional=True)
         check_number("max_leaf_nodes", self.max_leaf_nodes, 2, integer=True, optional=True)
-        for name in ("min_samples_leaf", "min_samples_split", "ccp_alpha"):
+        for name in ("min_samples_leaf", "min_samples_split", "min_weight_fraction_leaf", "ccp_alpha"):
             check_number(name, getattr(self, name), 0)
-        if not isinstance(self.reweight, bool | np.bool_):
-            raise InputError(f"reweight must be True or False, not {self.reweight!r}.")
 
-    def prepare(self, problem: Problem) -> tuple[Encoder, list[Candidate]]:
-        parameters = {name: getattr(self, name) for name in _TREE_PARAMETERS}
-        grower = Grower(DecisionTreeClassifier(random_state=problem.seed, **parameters), problem)
-        return grower.encoder, search(grower, reweight=self.reweight)
+    def simpler(self, problem: Problem) -> Sequence[Mapping[str, Any]]:
+        most = min(self.max_leaf_nodes or np.inf, 2 ** min(self.max_depth or 30, 30))
+        return [{"max_leaf_nodes": leaves} for leaves in _FEWER_LEAVES if leaves < most]
 
-    def learn(self, problem: Problem) -> None:
-        self.encoder_, frontier = problem.prepared
-        feasible = [candidate for candidate in frontier if candidate.gap <= problem.constraint.limit]
-        if not feasible:
-            raise no_threshold(problem, frontier[0].gap)
-        best: Candidate = feasible[-1]
-        counts = best.grown.totals(best.grown.counts)
-        scores = weighted_share(counts, best.log_weights)
-        scores[best.grown.leaves] = best.leaf_scores
-        self.scorer_ = replace(best.grown.tree, value=scores)
-        self.threshold_ = best_threshold(scores[best.grown.leaf_of_row], problem)
-        self.node_counts_ = counts.sum(axis=1)
-        self.reweighted_ = bool(best.log_weights.any())
+    def encode(self, problem: Problem) -> Grower:
+        return Grower.of(problem)
+
+    def train(
+        self, inputs: Grower, problem: Problem, rows: NDArray[np.intp], labels: NDArray[np.bool_], weights: Any
+    ) -> Trained:
+        params = {name: getattr(self, name) for name in _TREE_PARAMETERS} | {"random_state": problem.seed}
+        if isinstance(self.min_samples_leaf, float) and 0 < self.min_samples_leaf * len(rows) < problem.least_rows:
+            params["min_samples_leaf"] = problem.least_rows
+        if self.max_depth is not None and 2**self.max_depth <= (self.max_leaf_nodes or 0):
+            params["max_leaf_nodes"] = None
+        if weights is not None and problem.people is not None:
+            # Equally good splits differ by rounding, which follows the order of the rows.
+            order = np.argsort(problem.people[rows], kind="stable")
+            rows, labels, weights = rows[order], labels[order], weights[order]
+        grown = inputs.grow(params, rows, labels, weights)
+        return Trained((grown, inputs.directions), grown.tree.value[grown.leaf_of_row])
+
+    def refine(self, trained: Trained, costs: NDArray[Any], problem: Problem, rows: NDArray[np.intp]) -> Trained:
+        grown, directions = trained.model
+        tree, leaves = grown.tree, grown.tree.left < 0
+        cells = (grown.leaf_of_row[rows] * len(costs) + problem.groups % len(costs)) * 2 + problem.y
+        counts = np.bincount(cells, minlength=len(leaves) * costs.size).reshape(-1, *costs.shape)
+        value = tree.value.copy()
+        value[leaves] = best_scores(
+            counts[leaves], costs, problem, monotone_order(tree, directions) if directions else None
+        )
+        return Trained((Grown(replace(tree, value=value), grown.leaf_of_row), directions), value[grown.leaf_of_row])
+
+    def keep(self, inputs: Grower, problem: Problem, trained: Trained) -> None:
+        grown, _ = trained.model
+        tree = inputs.restate(grown, problem)
+        counts = np.bincount(2 * grown.leaf_of_row + problem.y, minlength=2 * len(tree.left)).reshape(-1, 2)
+        self.encoder_, self.node_counts_ = inputs.encoder, totals(tree, counts)
+        # A branch is shown with the mean score of its rows.
+        mean = totals(tree, tree.value * counts.sum(axis=1)) / self.node_counts_.sum(axis=1)
+        self.scorer_: Tree = replace(tree, value=np.where(tree.left < 0, tree.value, mean))
 
     def describe(self) -> Description:
         shown = self._branches()
@@ -110,11 +110,6 @@ class FairCART(ThresholdClassifier):
             for branch in shown[1:] or shown
         ]
         notes = self.threshold_notes()
-        if self.reweighted_:
-            notes.append(
-                "A leaf's score is its share of positives, with the training rows weighed by group and label. "
-                "Prediction reads no group."
-            )
         split_on = {step.feature for branch in final for step in branch.path if step.feature.continuous}
         if split_on:
             notes.append("A missing number counts as its column's median in training.")
@@ -131,11 +126,10 @@ class FairCART(ThresholdClassifier):
         return rules_by_node(self.scorer_, self._branches())[self.scorer_.leaves(self.encoder_, X)]
 
     def get_state(self) -> Mapping[str, Any]:
-        return {**super().get_state(), "reweighted": self.reweighted_, "node_counts": self.node_counts_.tolist()}
+        return {**super().get_state(), "node_counts": self.node_counts_.tolist()}
 
     def set_state(self, state: Mapping[str, Any]) -> None:
         super().set_state(state)
-        self.reweighted_ = bool(state["reweighted"])
         self.node_counts_ = np.array(state["node_counts"], dtype=np.int64)
         if self.node_counts_.shape != (len(self.scorer_.left), 2):
             raise ValueError("node_counts does not match the tree")

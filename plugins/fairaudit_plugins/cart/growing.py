@@ -1,134 +1,113 @@
 """Grow a scikit-learn tree, and restate it so that its printed conditions are exactly the ones applied."""
 
-import math
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.tree import DecisionTreeClassifier
 
 from fairaudit.learning import Encoder, Problem, Tree, fit_estimator, roundest
 
-#: A reweighted tree chooses its splits on at most this many rows, and among this many features besides those of
-#: the plain tree. Its leaves are still counted on all rows.
-_SAMPLE_ROWS, _SAMPLE_FEATURES = 30_000, 30
+#: A reweighted tree chooses its splits on at most this many rows, and among this many indicators besides the
+#: numbers. Its leaves are still counted on all rows.
+_SAMPLE_ROWS, _SAMPLE_INDICATORS = 30_000, 24
 #: Below this share of entries that are not zero, scikit-learn grows a tree faster from a sparse matrix.
 _SPARSE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
 class Grown:
-    """A tree and its training rows.
-
-    Attributes:
-        leaf_of_row: The node at which each row ends.
-        leaves: The nodes that are leaves.
-        counts: (leaves, groups + 1, 2) rows by group and label. The last group is the unknown one.
-    """
+    """A tree over the encoder's features, with ``cut`` in the units of their matrix, and each row's node."""
 
     tree: Tree
     leaf_of_row: NDArray[np.int64]
-    leaves: NDArray[np.intp]
-    counts: NDArray[np.int64]
-
-    def totals(self, per_leaf: NDArray[Any]) -> NDArray[Any]:
-        """Sum something that is known for each leaf over every node's leaves."""
-        sums = np.zeros((len(self.tree.left), *per_leaf.shape[1:]), per_leaf.dtype)
-        sums[self.leaves] = per_leaf
-        for node in np.flatnonzero(self.tree.left >= 0)[::-1]:
-            sums[node] = sums[self.tree.left[node]] + sums[self.tree.right[node]]
-        return sums
 
 
+@dataclass(frozen=True, eq=False)
 class Grower:
-    """Grows trees on one problem's rows, each under its own weights."""
+    """One problem's rows, on which trees are grown under any labels and weights."""
 
-    def __init__(self, estimator: Any, problem: Problem) -> None:
-        self.estimator = estimator
-        self.problem = problem
-        self.encoder = Encoder.fit(problem.X, problem.y)
-        self.encoder.require_room(len(problem.y))
-        self.columns = dict(enumerate(self.encoder.columns(problem.X)))
-        self._inputs: dict[int, NDArray[np.float32]] = {}
+    encoder: Encoder
+    matrix: Any
+    directions: dict[int, int]
 
-    @cached_property
-    def plain(self) -> Grown:
-        """scikit-learn's tree, on all rows and features."""
-        fit_estimator(self.estimator, _matrix(self.encoder, self.problem.X), self.problem.y)
-        return self._counted(Tree.of(self.estimator, self.encoder))
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        encoder = Encoder.fit(problem.X, problem.y, problem.least_rows)
+        encoder.require_room(len(problem.y))
+        transform = encoder.transform_sparse if encoder.density < _SPARSE else encoder.transform
+        directions = {i: way for i, way in enumerate(encoder.directions(problem.monotone)) if way}
+        return cls(encoder, transform(problem.X, np.float32), directions)
 
-    def reweighted(self, weights: NDArray[np.float64]) -> Grown:
-        """``weights`` is (groups + 1, 2): what a row weighs, by its group and label."""
-        rows, features, encoder, matrix = self._sample
-        y = self.problem.y[rows]
-        fit_estimator(self.estimator, matrix, y, sample_weight=weights[self.problem.groups[rows], y])
-        tree = Tree.of(self.estimator, encoder)
-        return self._counted(replace(tree, feature=features[tree.feature]) if len(features) else tree)
+    def grow(self, params: dict[str, Any], rows: NDArray[np.intp], labels: NDArray[Any], weights: Any) -> Grown:
+        features, matrix = np.arange(self.matrix.shape[1]), self.matrix
+        if weights is not None:
+            sample = np.random.default_rng(params["random_state"]).permutation(len(rows))[:_SAMPLE_ROWS]
+            features = self._promising(rows, labels, weights)
+            rows, labels, weights, matrix = rows[sample], labels[sample], weights[sample], matrix[:, features]
+            matrix = matrix.toarray() if sparse.issparse(matrix) else matrix
+        monotone = [self.directions.get(index, 0) for index in features.tolist()]
+        estimator = DecisionTreeClassifier(**params, monotonic_cst=monotone if any(monotone) else None)
+        seen = matrix if weights is None and len(rows) == matrix.shape[0] else matrix[rows]
+        fit_estimator(estimator, seen, labels.astype(np.int64), sample_weight=weights)
+        tree = Tree.of(estimator, Encoder(tuple(self.encoder.features[i] for i in features if self.encoder.features)))
+        tree = replace(tree, feature=features[tree.feature], cut=estimator.tree_.threshold.copy())
+        return Grown(tree, estimator.apply(matrix))
 
-    @cached_property
-    def _sample(self) -> tuple[NDArray[np.intp], NDArray[np.intp], Encoder, Any]:
-        """Some rows, and the features that say most about the label within groups, with their matrix."""
-        problem, tree = self.problem, self.plain.tree
-        rows = np.sort(np.random.default_rng(problem.seed).permutation(len(problem.y))[:_SAMPLE_ROWS])
-        groups, y = problem.groups[rows] + 1, problem.y[rows]
-        surprise = y - (np.bincount(groups, y) / np.bincount(groups).clip(1))[groups]
-        promise = [abs(x[rows] @ surprise) / (x[rows].std() or math.inf) for x in self.columns.values()]
-        best = np.argsort(np.negative(promise), kind="stable")[:_SAMPLE_FEATURES]
-        features = np.union1d(best, tree.feature[tree.left >= 0])
-        encoder = Encoder(tuple(self.encoder.features[i] for i in features))
-        return rows, features, encoder, _matrix(encoder, problem.X.iloc[rows])
+    def _promising(self, rows: NDArray[np.intp], labels: NDArray[Any], weights: NDArray[Any]) -> NDArray[np.intp]:
+        """Every number, and the indicators that say most about the weighted labels."""
+        surprise = np.zeros(self.matrix.shape[0], dtype=np.float32)
+        surprise[rows] = weights * (labels - np.average(labels, weights=weights))
+        share = np.array([feature.share for feature in self.encoder.features] or [0.0])
+        promise = np.abs(surprise @ self.matrix) / np.sqrt(share * (1 - share) + 1e-12)
+        indicators = np.flatnonzero(share)
+        best = indicators[np.argsort(-promise[indicators], kind="stable")[:_SAMPLE_INDICATORS]]
+        return np.union1d(best, np.flatnonzero(share == 0))
 
-    def _counted(self, tree: Tree) -> Grown:
-        problem, tree = self.problem, self._restate(tree)
-        leaf_of_row = tree.descend(self.columns, len(problem.y))
-        leaves, width = np.flatnonzero(tree.left < 0), len(problem.group_names) + 1
-        cells = (leaf_of_row * width + problem.groups % width) * 2 + problem.y
-        counts = np.bincount(cells, minlength=len(tree.left) * width * 2).reshape(-1, width, 2)
-        return Grown(tree, leaf_of_row, leaves, counts[leaves])
-
-    def _input(self, feature: int) -> NDArray[np.float32]:
-        """A feature as scikit-learn read it."""
-        if feature not in self._inputs:
-            alone = Encoder((self.encoder.features[feature],))
-            self._inputs[feature] = alone.transform(self.problem.X, np.float32)[:, 0]
-        return self._inputs[feature]
-
-    def _restate(self, tree: Tree) -> Tree:
-        """Choose the plainest wording of each split that parts the training rows in the same way."""
+    def restate(self, grown: Grown, problem: Problem) -> Tree:
+        """The tree in the user's units, with the plainest wording of each split that parts the rows alike."""
+        tree, features = grown.tree, self.encoder.features
         feature, cut, left, right = tree.feature.copy(), tree.cut.copy(), tree.left.copy(), tree.right.copy()
-        waiting = [(0, np.arange(len(self.problem.y)))]
+        names = {features[index].column for index in feature[left >= 0]}
+        wanted = [index for index, one in enumerate(features) if one.column in names]
+        columns = dict(zip(wanted, self.encoder.columns(problem.X, wanted), strict=True))
+        waiting = [(0, np.arange(len(problem.y)))]
         while waiting:
             node, rows = waiting.pop()
             if left[node] < 0:
                 continue
-            values = self.columns[feature[node]][rows]
-            continuous = self.encoder.features[feature[node]].continuous
-            seen = self._input(feature[node])[rows] if continuous else values
-            goes_left = seen <= self.estimator.tree_.threshold[node]
+            goes_left = _under(tree, left[node])[grown.leaf_of_row[rows]]
             waiting += [(left[node], rows[goes_left]), (right[node], rows[~goes_left])]
-            if continuous:
+            if features[feature[node]].continuous:
+                values = columns[feature[node]][rows]
                 cut[node] = roundest(float(values[goes_left].max()), float(values[~goes_left].min()))
                 continue
             cut[node] = 0.5
-            if tree.value[left[node]] > tree.value[right[node]]:
+            if features[feature[node]].kind == "value" and tree.value[left[node]] > tree.value[right[node]]:
                 # "plan = plus" says more than "plan ≠ basic".
-                mirror = self._mirror(feature[node], rows, goes_left)
-                if mirror is not None:
-                    feature[node], left[node], right[node] = mirror, right[node], left[node]
-        return replace(tree, feature=feature, cut=cut, left=left, right=right)
-
-    def _mirror(self, index: int, rows: NDArray[np.intp], wanted: NDArray[np.bool_]) -> int | None:
-        """A value of the same column that just the wanted rows have."""
-        column = self.encoder.features[index].column
-        for other, feature in enumerate(self.encoder.features):
-            if (feature.column, feature.kind) == (column, "value") and np.array_equal(
-                self.columns[other][rows], wanted
-            ):
-                return other
-        return None
+                for other in wanted:
+                    alike = (features[other].column, features[other].kind) == (features[feature[node]].column, "value")
+                    if alike and np.array_equal(columns[other][rows], goes_left):
+                        feature[node], left[node], right[node] = other, right[node], left[node]
+                        break
+        return replace(tree, feature=feature, cut=np.where(left >= 0, cut, 0.0), left=left, right=right)
 
 
-def _matrix(encoder: Encoder, X: pd.DataFrame) -> Any:
-    return (encoder.transform_sparse if encoder.density < _SPARSE else encoder.transform)(X, np.float32)
+def _under(tree: Tree, top: int) -> NDArray[np.bool_]:
+    """Whether each node is this one or below it."""
+    under, nodes = np.zeros(len(tree.left), dtype=bool), np.array([top])
+    while len(nodes):
+        under[nodes] = True
+        inner = nodes[tree.left[nodes] >= 0]
+        nodes = np.concatenate([tree.left[inner], tree.right[inner]])
+    return under
+
+
+def totals(tree: Tree, per_node: NDArray[Any]) -> NDArray[Any]:
+    """Sum something that is known at the leaves over every node's leaves."""
+    sums = per_node.copy()
+    for node in np.flatnonzero(tree.left >= 0)[::-1]:
+        sums[node] = sums[tree.left[node]] + sums[tree.right[node]]
+    return sums

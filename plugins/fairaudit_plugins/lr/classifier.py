@@ -1,12 +1,14 @@
 """Logistic regression on raw columns, read back in the user's own names and units."""
 
 import math
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
 from fairaudit.errors import InputError
@@ -14,9 +16,9 @@ from fairaudit.learning import (
     Description,
     Encoder,
     Linear,
-    Metric,
     Problem,
-    ThresholdClassifier,
+    ReweightingClassifier,
+    Trained,
     check_number,
     fit_estimator,
 )
@@ -30,13 +32,9 @@ _REASONS = 3
 _DEFAULTS = LogisticRegression().get_params()
 
 
-@dataclass(frozen=True, eq=False)
-class _Solved(Linear):
-    iterations: int = 0
-
-
-class FairLogisticRegression(ThresholdClassifier):
-    """Logistic regression that meets a fairness constraint by its threshold, which is the same for everyone.
+@dataclass(kw_only=True, eq=False, repr=False)
+class FairLogisticRegression(ReweightingClassifier):
+    """Logistic regression on reweighted rows, with one threshold for everyone.
 
     Numbers are standardised before fitting, so the penalty does not depend on their units.
 
@@ -46,37 +44,19 @@ class FairLogisticRegression(ThresholdClassifier):
         solver: One of scikit-learn's, or "auto" to choose by the penalty and the number of features.
 
     Attributes:
-        threshold_: Rows whose probability is at least this are positive.
+        threshold_: Rows whose score is at least this are positive.
         coefficients_: The change in log-odds for one unit of each term, by name.
         intercept_: The log-odds where every term is zero.
     """
 
-    scorer_: Linear
+    C: float = 1.0
+    l1_ratio: float = 0.0
+    fit_intercept: bool = True
+    solver: str = "auto"
+    max_iter: int = 1000
+    tol: float = 1e-4
 
-    def __init__(
-        self,
-        *,
-        C: float = 1.0,
-        l1_ratio: float = 0.0,
-        fit_intercept: bool = True,
-        solver: str = "auto",
-        max_iter: int = 1000,
-        tol: float = 1e-4,
-        metric: str | Metric | None = "eopp",
-        epsilon: float = 0.05,
-        positive: Any = None,
-        time_limit: float | None = None,
-        random_state: Any = 0,
-    ) -> None:
-        super().__init__(
-            metric=metric, epsilon=epsilon, positive=positive, time_limit=time_limit, random_state=random_state
-        )
-        self.C = C
-        self.l1_ratio = l1_ratio
-        self.fit_intercept = fit_intercept
-        self.solver = solver
-        self.max_iter = max_iter
-        self.tol = tol
+    prepared_ignores: ClassVar[tuple[str, ...]] = (*ReweightingClassifier.prepared_ignores, "C", "l1_ratio")
 
     def check_params(self) -> None:
         super().check_params()
@@ -88,22 +68,45 @@ class FairLogisticRegression(ThresholdClassifier):
         if (self.l1_ratio > 0 and only_l2) or (0 < self.l1_ratio < 1 and self.solver == "liblinear"):
             raise InputError(f"solver {self.solver!r} cannot fit l1_ratio={self.l1_ratio:g}. Use 'auto'.")
 
-    def fit_scorer(self, encoder: Encoder, problem: Problem) -> Linear:
-        estimator = LogisticRegression(
-            fit_intercept=self.fit_intercept,
-            solver=self._solver(len(encoder.features)),
-            max_iter=self.max_iter,
-            tol=self.tol,
-            random_state=problem.seed,
-            **_penalty(self.C, self.l1_ratio),
-        )
-        fit_estimator(estimator, encoder.transform_sparse(problem.X).tocsr(), problem.y)
-        linear = Linear.of(estimator, encoder)
-        return _Solved(linear.weights, linear.intercept, int(estimator.n_iter_.max()))
+    def simpler(self, problem: Problem) -> Sequence[Mapping[str, Any]]:
+        return [{"C": C} for C in (50 / len(problem.y), 10 / len(problem.y)) if C < self.C]
 
-    def learn(self, problem: Problem) -> None:
-        super().learn(problem)
-        self.n_iter_ = problem.prepared.scorer.iterations
+    def encode(self, problem: Problem) -> tuple[Encoder, Any]:
+        encoder = Encoder.fit(problem.X, problem.y, problem.least_rows)
+        return encoder, encoder.transform_sparse(problem.X).tocsr()
+
+    def train(
+        self, inputs: Any, problem: Problem, rows: NDArray[np.intp], labels: NDArray[np.bool_], weights: Any
+    ) -> Trained:
+        encoder, matrix = inputs
+        directions = np.array(encoder.directions(problem.monotone) or [0])
+        seen, free = matrix[rows], np.ones(len(directions), dtype=bool)
+        while True:
+            estimator = LogisticRegression(
+                fit_intercept=self.fit_intercept,
+                solver=self._solver(len(directions)),
+                max_iter=self.max_iter,
+                tol=self.tol,
+                random_state=problem.seed,
+                **_penalty(self.C, self.l1_ratio),
+            )
+            fit_estimator(estimator, seen if free.all() else seen.multiply(free), labels, sample_weight=weights)
+            found = estimator.coef_[0] * free
+            if (found * directions).min() >= 0:
+                break
+            # The term that runs furthest against its direction is left out, and the others are fitted again.
+            free[(found * directions).argmin()] = False
+        linear = Linear(found[: len(encoder.features)], float(np.ravel(estimator.intercept_)[0]))
+        return Trained((linear, int(estimator.n_iter_.max())), expit(matrix @ found + linear.intercept))
+
+    def blend(self, first: Any, second: Any, share: float) -> Any:
+        (one, _), (other, iterations) = first, second
+        weights = (1 - share) * one.weights + share * other.weights
+        return Linear(weights, (1 - share) * one.intercept + share * other.intercept), iterations
+
+    def keep(self, inputs: Any, problem: Problem, trained: Trained) -> None:
+        self.encoder_, self.n_iter_ = inputs[0], trained.model[1]
+        self.scorer_: Linear = trained.model[0]
 
     @property
     def coefficients_(self) -> pd.Series:
