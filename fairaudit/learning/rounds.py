@@ -1,5 +1,6 @@
 """The search by reweighting: price the constraint, train at those prices, correct them, and keep the best model."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
@@ -106,7 +107,7 @@ class Rounds:
         if labels.all() or not labels.any():
             # Classifiers refuse one label, so the row with least at stake gets the other.
             labels[weights.argmin()] ^= True
-        return self.train(labels, weights / weights.mean())
+        return self.train(labels, weights * (len(weights) / math.fsum(weights)))
 
     def _missed(self, prices: Prices, landed: Anchor) -> float:
         """The errors per row that a model would have added by landing on the limit, and not where it did."""
