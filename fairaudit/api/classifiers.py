@@ -59,6 +59,8 @@ def _is_table(X: Any) -> bool:
     """A model may also read texts, images or a wide sparse matrix, which have no columns to search."""
     if hasattr(X, "toarray"):
         return bool(X.shape[1] <= 1_000 and X.shape[0] * X.shape[1] <= 10**7)
+    if isinstance(X, list | tuple):
+        return bool(X) and all(isinstance(row, list | tuple) and len(row) == len(X[0]) for row in X)
     if isinstance(X, pd.DataFrame):
         return not X.columns.has_duplicates
     return hasattr(X, "get_columns") or hasattr(X, "column_names") or (isinstance(X, np.ndarray) and X.ndim == 2)
@@ -68,6 +70,8 @@ def _like(rows: pd.DataFrame, X: Any) -> Any:
     """Rows in the form in which the caller gave them."""
     if isinstance(X, pd.DataFrame):
         return rows.set_axis(X.columns, axis=1).astype(X.dtypes.to_dict())
+    if isinstance(X, list | tuple):
+        return rows.to_numpy().tolist()
     if hasattr(X, "get_columns"):
         return type(X)({name: rows[name].tolist() for name in X.columns}, schema=X.schema, strict=False)
     return type(X).from_pandas(rows) if hasattr(X, "column_names") else rows.to_numpy(dtype=X.dtype)

@@ -13,7 +13,7 @@ from fairaudit.columns.codes import factorize, recode
 from fairaudit.columns.dates import TIME_OF_DAY, read_dates
 from fairaudit.columns.numbers import LARGEST, BadCell, number_of, read_numbers
 from fairaudit.columns.spelling import as_text, fold, name_of, trim
-from fairaudit.columns.unknowns import is_no_number
+from fairaudit.columns.unknowns import answers_another, is_no_number
 from fairaudit.errors import InputError, opt
 from fairaudit.spec.meaning import Meaning
 from fairaudit.wording import listed
@@ -59,7 +59,8 @@ class Cells:
         codes, texts = distinct_texts(column)
         named = set(map(fold, self.markers(name)))
         folded = list(map(fold, texts)) if named or usual else texts
-        known = np.array([bool(text) and text not in named and not (usual and usual(text)) for text in folded], bool)
+        marked = {*named, *(text for text in folded if usual and usual(text) and not answers_another(text, folded))}
+        known = np.array([bool(text) and text not in marked for text in folded], bool)
         if known.all():
             return codes, texts
         sizes = np.bincount(codes + 1, people, len(texts) + 1)[1:]

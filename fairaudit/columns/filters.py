@@ -4,6 +4,8 @@ import csv
 import difflib
 import operator
 import re
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from numpy.typing import NDArray
 
 from fairaudit.columns.cells import Cells, distinct_texts
 from fairaudit.columns.numbers import LARGEST, number_of
-from fairaudit.columns.outcomes import outcome_of
+from fairaudit.columns.outcomes import tokenizer
 from fairaudit.columns.roles import Key
 from fairaudit.errors import InputError, opt
 from fairaudit.spec.roles import Condition
@@ -41,14 +43,15 @@ def meets(condition: Condition, column: pd.Series, rows: NDArray[np.int64], cell
             return np.asarray(compare(cells.days(key.name, column), pd.Timestamp(condition.text)))
         return np.asarray(compare(cells.numbers(key.name, column, edges=key.cuts), key.cuts[0]))
     codes, texts = distinct_texts(column)
-    held = list(map(_token, [*texts, ""]))
-    whole = _token(condition.text) in held
+    token_of = partial(_token, tokenizer(texts))
+    held = list(map(token_of, [*texts, ""]))
+    whole = token_of(condition.text) in held
     named = [condition.text] if whole else next(csv.reader([" ".join(condition.text.split())], skipinitialspace=True))
-    wanted = set(map(_token, named))
-    for value in (value for value in named if _token(value) not in held):
+    wanted = set(map(token_of, named))
+    for value in (value for value in named if token_of(value) not in held):
         # A value may be absent from this quarter's rows. One that is nearly there is a slip, which would drop people.
         others = [text for text, token in zip(texts, held, strict=False) if token not in wanted]
-        slip = isinstance(_token(value), str) and difflib.get_close_matches(value, others[:10_000], 1, 0.75)
+        slip = isinstance(token_of(value), str) and difflib.get_close_matches(value, others[:10_000], 1, 0.75)
         if slip or (condition.operator == "=" and not wanted & set(held)):
             raise InputError(
                 f"{opt('where')} names {quoted([value])}, which {key.name} never is. {suggest(value, others)}"
@@ -57,7 +60,7 @@ def meets(condition: Condition, column: pd.Series, rows: NDArray[np.int64], cell
     return found if condition.operator == "=" else ~found
 
 
-def _token(text: str) -> Any:
+def _token(spelling: Callable[[object], str], text: str) -> Any:
     """Equal for all spellings of one value. A long code or one such as ``01`` is not a number."""
-    token = outcome_of(text)
+    token = spelling(text)
     return float(token) if re.fullmatch(r"-?(0|[1-9]\d{0,14})(\.\d+)?", token) else token

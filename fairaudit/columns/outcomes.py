@@ -1,7 +1,7 @@
 """Which values of a label or a decision are positive, and which negative."""
 
 import difflib
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -44,6 +44,13 @@ def outcome_of(value: object) -> str:
     return _SYNONYMS.get(folded, folded)
 
 
+def tokenizer(texts: Collection[str]) -> Callable[[object], str]:
+    """What a column's values are compared by. Among grades or codes, ``F`` and ``N`` are not both "no"."""
+    spelt, outcomes = set(map(fold, texts)) - {""}, set(map(outcome_of, texts)) - {""}
+    clash = len(spelt & {"0", "f", "n"}) > 1 or len(spelt & {"1", "t", "y"}) > 1
+    return (lambda value: fold(as_text(value))) if clash and outcomes != _BINARY else outcome_of
+
+
 @dataclass(frozen=True, eq=False)
 class Classes:
     """A label or a decision. ``codes`` index ``tokens`` and their spellings, ``names``, and -1 is unknown."""
@@ -70,9 +77,10 @@ class Classes:
             people,
             lambda text: text not in named and (is_no_outcome(text) or (binary and text == "none")),
         )
-        spelt = {outcome_of(text): name_of(text) for text in sorted(texts, key=lambda text: (-len(text), text))}
-        tokens = sorted(spelt, key=natural)
-        codes = recode(codes, [tokens.index(outcome_of(text)) for text in texts])
+        token_of = tokenizer(texts)
+        spelt = {token_of(text): name_of(text) for text in sorted(texts, key=lambda text: (-len(text), text))}
+        tokens = sorted(spelt, key=lambda token: natural(token if len(spelt) <= 2 else spelt[token]))
+        codes = recode(codes, [tokens.index(token_of(text)) for text in texts])
         return cls(key, codes, tokens, [spelt[token] for token in tokens])
 
     def against_rest(self, positive: Collection[str]) -> "Outcome":
@@ -127,8 +135,9 @@ def encode_outcomes(
 
 def _wanted(values: Sequence[object], held: Collection[str]) -> set[str]:
     """``1,2`` is two values, unless a cell says just that."""
-    tokens = map(outcome_of, values)
-    return {outcome_of(part) for token in tokens for part in ([token] if token in held else token.split(","))}
+    texts = (fold(as_text(value)) for value in values)
+    parts = (fold(part) for text in texts for part in ([text] if text in held else text.split(",")))
+    return {part if part in held else outcome_of(part) for part in parts}
 
 
 def _positive_tokens(classes: Classes, wanted: set[str], negatives: set[str], found_elsewhere: bool) -> set[str]:

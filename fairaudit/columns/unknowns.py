@@ -1,6 +1,7 @@
 """The usual spellings of unknown. Each test takes folded text."""
 
 import re
+from collections.abc import Collection
 
 # What programs write for a null, or for a formula that failed.
 _NULLS = frozenset({
@@ -9,18 +10,20 @@ _NULLS = frozenset({
     "#n/a", "#na", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "#spill!", "#calc!",
 })  # fmt: skip
 
-_NOT_KNOWN = re.compile(
-    r"(\w+ )?(unknown|missing)|unk|unknown[ /]+(or )?(invalid|missing|declined?|not \w+)|no (data|answer|response)"
-    r"|un(specified|disclosed|reported|recorded|available|answered)|unable to (determine|obtain)|(don'?t|do not) know"
-    r"|(\w+ )?not (known|given|provided|stated|specified|reported|recorded|disclosed|available"
-    r"|collected|answered|applicable)"
-    r"( by applicant\b.*)?"
-)
+_NOT_KNOWN = re.compile(r"unknown|unk|missing|no data|not (known|recorded|available|applicable|collected)")
 
-_DECLINED = re.compile(
-    r"(\w+ )?(declined?|refused)( to (say|state|answer|respond|disclose|specify|provide|(self ?)?identify))?|withheld"
-    r"|opt(ed)? out|(i )?((would )?(prefer(s|red)?|rather|cho(o)?se) not|(do not|don'?t|did not|does not) (wish|want))"
-    r"( to)? (say|state|answer|respond|disclose|specify|provide|(self ?)?identify).*"
+_ABOUT = "((race|ethnicity|sex|gender|age|information|data|answer|status|patient|applicant|candidate|employee) )?"
+_TO_SAY = "(say|state|answer|respond|disclose|specify|provide|(self ?)?identify)"
+
+# What a form records where a person gave no answer. As a decision, "declined" or "not given" is an outcome.
+_NO_ANSWER = re.compile(
+    rf"{_ABOUT}({_NOT_KNOWN.pattern}|not (given|provided|stated|specified|reported|disclosed|answered)"
+    rf"( by applicant.*)?|(declined?|refused)( to {_TO_SAY})?|withheld"
+    r"|un(specified|disclosed|reported|recorded|available|answered))"
+    r"|unknown[ /]+(or )?(invalid|missing|declined?|not \w+)|no (answer|response)|unable to (determine|obtain)"
+    r"|(don'?t|do not) know|opt(ed)? out"
+    r"|(i )?((would )?(prefer(s|red)?|rather|cho(o)?se) not|(do not|don'?t|did not|does not) (wish|want))"
+    rf"( to)? {_TO_SAY}.*"
 )
 
 
@@ -28,18 +31,19 @@ def _words(folded: str) -> str:
     return re.sub(r"[_-]", " ", folded.replace("’", "'")).strip(" .()")
 
 
-def is_unknown(folded: str) -> bool:
-    """Whether this says that nothing is known. ``NA`` and ``None`` can be real answers, so they do not."""
-    return folded in _NULLS or _NOT_KNOWN.fullmatch(_words(folded)) is not None
-
-
 def is_no_group(folded: str) -> bool:
-    """People may also decline to give their group. As a decision, "declined" is an outcome."""
-    return is_unknown(folded) or _DECLINED.fullmatch(_words(folded)) is not None
+    """``NA`` and ``None`` can be real groups, so they are not among these."""
+    return folded in _NULLS or _NO_ANSWER.fullmatch(_words(folded)) is not None
 
 
 def is_no_outcome(folded: str) -> bool:
-    return folded == "na" or is_unknown(folded)
+    return folded == "na" or folded in _NULLS or _NOT_KNOWN.fullmatch(_words(folded)) is not None
+
+
+def answers_another(folded: str, others: Collection[str]) -> bool:
+    """Beside "disclosed", "not disclosed" is an answer."""
+    opposite = re.sub(r"^(not[ _-]?|un)", "", folded)
+    return opposite != folded and opposite in others
 
 
 def is_no_number(folded: str) -> bool:

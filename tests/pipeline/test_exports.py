@@ -185,6 +185,23 @@ def test_they_are_unknown_as_a_label_a_decision_or_a_score(spelling, tmp_path):
         assert selected(audit) == SELECTED and audit.groups["unpredicted"].tolist() == [7, 0]
 
 
+@pytest.mark.parametrize("no", ["Not given", "Documents missing", "Declined", "Loan not provided"])
+def test_a_refusal_that_sounds_like_unknown_is_a_decision(no, tmp_path):
+    rows = HIRING.assign(decision=np.where(HIRING["decision"], "Given", no))
+    assert selected(audited(rows, tmp_path, positive="Given")) == SELECTED
+
+
+def test_a_group_that_sounds_like_unknown_is_a_group(tmp_path):
+    groups = ["Asian unspecified", "Disclosed", "Not disclosed", "Not Hispanic", "Other/Unknown"]
+    assert len(audited(table(**{group: {1: 2} for group in groups}), tmp_path).groups) == len(groups)
+
+
+def test_letters_that_could_mean_no_stay_apart_among_grades(tmp_path):
+    rows = table(F={"F": 1, "N": 2, "P": 4}, N={"F": 8, "N": 16, "P": 32}, M={"P": 1})
+    assert selected(audited(rows, tmp_path, positive="F", where="sex!=N")) == {"F": (1, 7), "M": (0, 1)}
+    assert audited(rows, tmp_path, each_class=True, where="sex=N").groups["selected"].tolist() == [8, 16, 32]
+
+
 @pytest.mark.parametrize("blank", ["", "-"])
 def test_ticks_and_blanks_are_asked_about(blank, tmp_path):
     rows = table(men={"Y": 40, blank: 10}, women={"Y": 10, blank: 40}).assign(y=[1, 0, None, 1] * 25)
