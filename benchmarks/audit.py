@@ -1,6 +1,6 @@
 """Time an audit beside fairlearn and Aequitas, and the command beside a bare import.
 
-    python benchmarks/audit.py [--aequitas PYTHON] [--fairlearn]
+    python benchmarks/audit.py [--aequitas PYTHON] [--release PYTHON] [--fairlearn]
 
 Aequitas needs pandas 2, so it runs in an interpreter of its own. fairlearn takes about a minute.
 """
@@ -83,6 +83,26 @@ def command_rows() -> list[list[str]]:
     return [[f"`{name}`", f"{t:.2f}", f"{t / times[0]:.2f}"] for name, t in zip(commands, times, strict=True)]
 
 
+def score_rows(other: str) -> list[list[str]]:
+    """Reports on scores by command, here and under another interpreter's fairaudit."""
+    found = []
+    with tempfile.TemporaryDirectory() as folder:
+        for rows, attributes in ((2000, ["sex"]), (10_000, ["race", "sex"]), (300_000, ["race", "sex"])):
+            frame = decisions(rows)
+            frame["score"] = (frame.score + np.random.default_rng(1).normal(0, 0.5, rows)).round(4)
+            frame.to_csv(Path(folder, "scores.csv"), index=False)
+            options = ["report", "scores.csv", "--label", "label_value", "--score", "score", "--threshold", "0.5"]
+            options += [part for name in attributes for part in ("--sensitive", name)]
+            ours, theirs = (
+                min(run_process([python, "-m", "fairaudit", *options], folder).seconds for _ in range(4))
+                for python in (sys.executable, other)
+            )
+            found.append(
+                [f"{rows:,} rows by {' and '.join(attributes)}", f"{ours:.2f}", f"{theirs:.2f}", f"{theirs / ours:.2f}"]
+            )
+    return found
+
+
 def _objects(column: pd.Series) -> pd.Series:
     return pd.Series(column.cat.categories.to_numpy(dtype=object)[column.cat.codes], dtype=object)
 
@@ -90,6 +110,7 @@ def _objects(column: pd.Series) -> pd.Series:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--aequitas", metavar="PYTHON", help="an interpreter that has Aequitas")
+    parser.add_argument("--release", metavar="PYTHON", help="an interpreter that has an earlier fairaudit")
     parser.add_argument("--fairlearn", action="store_true")
     parser.add_argument("--as-aequitas", nargs=2, type=int, help=argparse.SUPPRESS)
     given = parser.parse_args()
@@ -114,6 +135,8 @@ def main() -> None:
     rows = [[name, f"{t:.3f}", f"{t / times['fairaudit']:,.1f}"] for name, t in times.items()]
     print_table([f"{ROWS:,} rows", "Seconds", "× fairaudit"], rows)
     print_table(["1,000 rows, as a command", "Seconds", "× the import"], command_rows())
+    if given.release:
+        print_table(["A report on scores", "Seconds", "The release's", "Speed-up"], score_rows(given.release))
 
 
 if __name__ == "__main__":

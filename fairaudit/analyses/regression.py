@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse
 
 from fairaudit.analyses.splines import Basis
 from fairaudit.core.intervals import Floats
@@ -219,4 +218,6 @@ class Regression:
 
 def _summing(codes: Ints, amounts: Floats, size: int) -> Any:
     """The matrix that sums rows by their codes, each times its amount."""
+    from scipy import sparse  # Every audit imports this module.
+
     return sparse.csc_array((amounts, codes, np.arange(len(codes) + 1)), shape=(size, len(codes)))

@@ -7,7 +7,6 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtri
 
 from fairaudit.core.intervals import Floats
 
@@ -68,5 +67,7 @@ def _normal_scores(values: Floats, weight: Floats) -> NDArray[np.float32]:
     _, codes = np.unique(values[known], return_inverse=True)
     each = np.bincount(codes, weight[known])
     if each.sum() > 0:
+        from scipy.special import ndtri  # Every audit imports this module.
+
         scores[known] = ndtri(np.clip((each.cumsum() - each / 2) / each.sum(), 5e-4, 1 - 5e-4))[codes]
     return scores

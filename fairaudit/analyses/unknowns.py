@@ -11,7 +11,7 @@ import pandas as pd
 from fairaudit.analyses.assignments import Distance, Pool, gap, shortfall
 from fairaudit.analyses.inputs import Inputs
 from fairaudit.analyses.result import Result, by_model, table, with_verdicts
-from fairaudit.core.gaps import Gap, measure_gaps
+from fairaudit.core.gaps import Gap, gap_value, measure_gaps
 from fairaudit.core.intervals import FEWEST_PEOPLE
 from fairaudit.core.judging import Criterion
 from fairaudit.core.results import AttributeAudit
@@ -19,7 +19,7 @@ from fairaudit.core.roster import Roster
 from fairaudit.core.table import COLUMNS, DECIDED, CountTable, blind_to, rate_masks
 from fairaudit.core.totals import Totals
 from fairaudit.core.verdicts import Verdict
-from fairaudit.metrics import IMPACT, ROUNDING, Rate
+from fairaudit.metrics import IMPACT, ROUNDING, Metric, Rate
 from fairaudit.spec.settings import Settings
 from fairaudit.wording import in_points, listed
 
@@ -93,7 +93,7 @@ def _bounds(attribute: AttributeAudit, settings: Settings) -> list[dict[str, Any
             at_worst = measure_gaps(Roster.of_all(_worst_case(counts, ranges), reference), criteria, placed)[
                 key
             ].verdict
-        value, limit = np.nan if observed.value is None else observed.value, criteria[0].tolerance + ROUNDING
+        value, limit = _observed(attribute, key, metrics), criteria[0].tolerance + ROUNDING
         figures = {"value": value, "best": best, "worst": worst}
         rows.append(
             {"measure": "impact_ratio" if impact else key, "name": names.get(key, "Lowest impact ratio")}
@@ -105,6 +105,14 @@ def _bounds(attribute: AttributeAudit, settings: Settings) -> list[dict[str, Any
             | {"fail_depends": observed.verdict == "fail" and best <= limit and _may_vanish(counts, observed, criteria)}
         )
     return rows
+
+
+def _observed(attribute: AttributeAudit, key: str, metrics: list[Metric]) -> float:
+    """The gap, or 1 − the lowest ratio, among the groups that the bounds cover."""
+    if attribute.impact and key == IMPACT:
+        rated = attribute.included & (np.arange(len(attribute.included)) != attribute.impact.highest)
+        return float(1 - np.fmin.reduce(attribute.impact.ratio[rated], initial=np.nan))
+    return gap_value(attribute.compared, next(one for one in metrics if one.key == key), attribute.roster.reference)
 
 
 def _all_exact(ranges: list[_Range]) -> bool:

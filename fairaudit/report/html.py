@@ -1,13 +1,19 @@
 """Render a document as one self-contained HTML page."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, FileSystemBytecodeCache, PackageLoader, StrictUndefined
+from jinja2.bccache import Bucket
 from markupsafe import Markup
 
 from fairaudit import wording
+from fairaudit._version import __version__
 from fairaudit.core.verdicts import Verdict, worst
 from fairaudit.errors import InputError, opt
 from fairaudit.extensions import PLUGIN_FAULTS, Analysis, Failure, registry
@@ -24,6 +30,19 @@ MOST_MODELS = 24
 _FILTERS = ("pct", "points", "fine_pct", "fine_points", "number", "exact", "ratio", "p_value", "counted", "listed")
 
 
+class _Compiled(FileSystemBytecodeCache):
+    """Keeps the compiled templates beside them, as Python does its modules. Compiling takes a quarter of a second."""
+
+    def load_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError, EOFError, UnpicklingError):
+            super().load_bytecode(bucket)
+
+    def dump_bytecode(self, bucket: Bucket) -> None:
+        with suppress(OSError):
+            Path(self.directory).mkdir(exist_ok=True)
+            super().dump_bytecode(bucket)
+
+
 @cache
 def environment() -> Environment:
     env = Environment(
@@ -33,6 +52,7 @@ def environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         finalize=_printable,
+        bytecode_cache=_Compiled(str(files("fairaudit_templates") / "__pycache__"), f"%s.{__version__}.jinja"),
     )
     env.filters |= {name: getattr(wording, name) for name in (*_FILTERS, "legible", "figure", "group_name")}
     env.filters |= {"for_readers": caveats.for_readers, "for_analysts": caveats.for_analysts}

@@ -88,7 +88,7 @@ def picture_of(doc: Document, model: Model, finding: Finding | None, most: int =
     more = 0 if quote and quote.scope else len(sizes.keys() - kept)
     legend = f"Bars are {level(doc)} intervals. Shaded: {limits} {rows[anchor].name}."
     return Picture(
-        title, shown, rows[anchor].value, band, legend + f" {counted(more, 'more group')} below." * bool(more)
+        title, shown, rows[anchor].value, band, legend + f" Not shown: {counted(more, 'group')}." * bool(more)
     )
 
 

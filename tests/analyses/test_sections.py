@@ -69,6 +69,6 @@ def test_a_plain_audit_has_no_analyses_and_imports_nothing_heavy():
     code = (
         "import sys, fairaudit\n"
         "result = fairaudit.audit([0, 1, 1, 0], [0, 1, 0, 1], sensitive_features=list('aabb'))\n"
-        "print(len(result.analyses), *{'numba', 'sklearn', 'altair', 'scipy.stats'} & set(sys.modules))"
+        "print(len(result.analyses), *{'numba', 'sklearn', 'altair', 'scipy.stats', 'scipy.sparse'} & set(sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "0\n"

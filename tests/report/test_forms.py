@@ -2,6 +2,7 @@
 
 import re
 from pathlib import Path
+from xml.etree import ElementTree
 
 import nbformat
 import numpy as np
@@ -11,6 +12,7 @@ import pytest
 from nbclient import NotebookClient
 
 import fairaudit
+from fairaudit.report.charts.lines import Axis, line_chart
 from support.populations import COMPAS, confusions, hiring
 
 ROOT = Path(__file__).parents[2]
@@ -150,3 +152,14 @@ def test_the_example_notebook_runs_and_shows_everything_with_no_network(tmp_path
     pages = [data["text/html"] for data in shown if "<iframe" in data.get("text/html", "")]
     assert len(pages) == 2 and "is treated worse than" in pages[0] and 'title="Like with like"' in pages[1]
     assert not re.search(r"<script|(src|href)=\S*http", str(shown))
+
+
+@pytest.mark.parametrize("scale", [1e-200, 1e-6, 1, 850, 1e307])
+def test_a_line_is_drawn_where_its_axes_say(scale):
+    drawn = line_chart({"A & <b>": [(-scale, 0.1), (scale, 0.4)]}, Axis("Score", False), Axis("Share"))
+    svg = ElementTree.fromstring(drawn)
+    texts = {text.text: (float(text.get("x")), float(text.get("y"))) for text in svg.iter("text")}
+    (line,) = (one.get("points") for one in svg.iter("polyline") if one.get("stroke-width") == "2")
+    (start, low), (stop, high) = (map(float, point.split(",")) for point in line.split())
+    assert (low, high) == (texts["10%"][1], texts["40%"][1]) and high == texts["A & <b>"][1]
+    assert (start + stop) / 2 == pytest.approx(texts["0"][0], abs=0.1)

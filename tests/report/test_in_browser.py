@@ -163,7 +163,7 @@ def test_an_opening_fits_one_screen_and_the_contents_stay_in_view(browser, share
     page = browser.new_page(viewport={"width": 1280, "height": 800})
     page.set_content(audit(shared_data).to_html(client="A client", period="The first quarter", auditor="A firm"))
     assert len((page.inner_text("header") + " " + page.inner_text("#findings")).split()) < 250
-    for part in (".headline", ".picture", ".steps"):
+    for part in (".headline", ".picture", ".opening"):
         box = page.locator(f"#findings {part}").bounding_box()
         assert box["y"] + box["height"] <= 800
     page.locator("#definitions").scroll_into_view_if_needed()

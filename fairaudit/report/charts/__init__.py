@@ -1,4 +1,4 @@
-"""Charts with axes: Vega or Vega-Lite specifications, drawn to static SVG for the report and for notebooks."""
+"""Charts with axes: Vega-Lite specifications, drawn to static SVG for the report and for notebooks."""
 
 import hashlib
 import pkgutil
@@ -13,8 +13,9 @@ from fairaudit.report.charts.specs import Spec
 from fairaudit.report.charts.style import CONFIG
 from fairaudit.wording import legible
 
-#: A function that returns a specification, or its name: ``package.module:function``, or ours as ``module.function``.
-Drawing = Callable[..., Spec] | str
+#: A function that returns a specification or SVG, or its name:
+#: ``package.module:function``, or ours as ``module.function``.
+Drawing = Callable[..., Spec | Markup] | str
 
 _LONGEST_TEXT = 160
 # These hold expressions, which are the drawing's own and may be long.
@@ -23,7 +24,8 @@ _EXPRESSIONS = {"filter", "calculate", "expr", "labelExpr", "signal", "test"}
 
 def chart(drawing: Drawing, data: Any, description: str, **options: Any) -> Markup:
     """Inline SVG of ``drawing(data, **options)``, with a description for those who cannot see it."""
-    svg = to_svg(_spec(drawing, data, options))
+    drawn = _resolved(drawing)(data, **options)
+    svg = str(drawn) if isinstance(drawn, Markup) else to_svg(_styled(drawn))
     hidden = Markup(svg.replace("<svg ", '<svg aria-hidden="true" ', 1))
     return Markup('<div class="chart" role="img" aria-label="{}">{}</div>').format(legible(description, 600), hidden)
 
@@ -32,7 +34,7 @@ def altair_chart(name: str, data: Any, **options: Any) -> Any:
     """The same Vega-Lite drawing as an Altair chart, which its user can change. A notebook shows it with no network."""
     import altair
 
-    spec = _spec(name, data, options)
+    spec = _styled(_resolved(name)(data, **options))
     kinds = {"facet": altair.FacetChart, "hconcat": altair.HConcatChart, "vconcat": altair.VConcatChart}
     kind: Any = next(
         (kind for key, kind in kinds.items() if key in spec), altair.LayerChart if "layer" in spec else altair.Chart
@@ -52,11 +54,14 @@ def _offline(kind: type) -> type:
     return type(kind.__name__, (kind,), {"_repr_mimebundle_": as_svg})
 
 
-def _spec(drawing: Drawing, data: Any, options: dict[str, Any]) -> Spec:
-    draw = (
+def _resolved(drawing: Drawing) -> Any:
+    return (
         drawing if callable(drawing) else pkgutil.resolve_name(drawing if ":" in drawing else f"{__name__}.{drawing}")
     )
-    return {**_drawable(draw(data, **options), {}), "config": CONFIG}
+
+
+def _styled(spec: Spec) -> Spec:
+    return {**_drawable(spec, {}), "config": CONFIG}
 
 
 def _drawable(part: Any, shortened: dict[str, str]) -> Any:
@@ -73,10 +78,10 @@ def _drawable(part: Any, shortened: dict[str, str]) -> Any:
 
 
 def to_svg(spec: Spec) -> str:
-    """Vega escapes all text in what it draws, and may fetch nothing. Its own grammar is drawn in half the time."""
+    """Vega escapes all text in what it draws, and may fetch nothing."""
     import vl_convert
 
-    svg = (vl_convert.vega_to_svg if "marks" in spec else vl_convert.vegalite_to_svg)(spec, allowed_base_urls=[])
+    svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
     # Vega numbers clip paths from 1 in each drawing, and all the drawings share one page.
     mark = hashlib.sha256(svg.encode()).hexdigest()[:8]
     return re.sub(r'( id="|="url\(#)(?=(?:clip|gradient_)\d)', rf"\1c{mark}-", svg)

@@ -1,116 +1,120 @@
-"""A Vega line chart with each line's name beside it, in place of a legend."""
+"""A line chart with each line's name beside it, in place of a legend.
 
+It is written as SVG here. Starting Vega takes as long as all the rest of a report on scores.
+"""
+
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from fairaudit.report.charts.specs import Spec
+from markupsafe import Markup
+
 from fairaudit.report.charts.style import COLORS, DASHES, INK, MUTED
-from fairaudit.wording import legible
+from fairaudit.wording import exact, legible
 
 Point = tuple[float, float]
 
-_WIDTH, _HEIGHT, _LABELS = 290, 215, 130
+_WIDTH, _HEIGHT = 290, 215
+_LEFT, _TOP, _RIGHT, _BOTTOM = 54, 18, 150, 40
 _LINE_HEIGHT = 15
 
 
 @dataclass(frozen=True)
 class Axis:
+    """Without a ``domain``, it spans what is drawn, and an upright one starts at 0."""
+
     title: str
-    format: str = "%"
+    percent: bool = True
     domain: tuple[float, float] | None = None
+
+    def label(self, value: float) -> str:
+        return f"{exact(round(100 * value, 9))}%" if self.percent else f"{value:z,.6g}".replace("-", "−")
+
+
+def ticks(start: float, stop: float) -> list[float]:
+    """Up to six round numbers between two others."""
+    unit = 10.0 ** math.floor(math.log10((stop - start) / 5))
+    step = next(unit * times for times in (1, 2, 5, 10) if (stop - start) / (unit * times) <= 5.001)
+    return [step * i for i in range(math.ceil(start / step - 1e-9), math.floor(stop / step + 1e-9) + 1)]
 
 
 def line_chart(
     series: Mapping[str, Sequence[Point]],
     x: Axis,
     y: Axis,
-    guides: Sequence[tuple[str, Point | None, Point | None]] = (),
+    diagonal: bool = False,
+    level: tuple[str, float] | None = None,
     upright: float | None = None,
     label_at: float = 1.0,
-) -> Spec:
+) -> Markup:
     """Lines in the order of ``series``, which sets their styles. An empty one keeps its style for other charts.
 
     Args:
-        guides: Thin named lines between two points. None is the chart's own left or right edge.
+        level: The name and the height of a dotted line across.
         upright: The place of a line that marks the chosen threshold.
         label_at: How far along its points a line's name is attached, for lines that all end in one place.
     """
-    drawn = [(i, name, points) for i, (name, points) in enumerate(series.items()) if points]
-    xs = [a for _, _, points in drawn for a, _ in points] + ([] if upright is None else [upright])
-    ys = [b for _, _, points in drawn for _, b in points] + [end[1] for _, *ends in guides for end in ends if end]
-    across = x.domain or (min(xs, default=0), max(xs, default=1))
-    top = y.domain[1] if y.domain else max(ys, default=1) * 1.05 or 1
-    marks, names = [], []
-    for name, start, stop in guides:
-        ends = [start or (across[0], stop[1] if stop else 0), stop or (across[1], start[1] if start else 0)]
-        marks.append((ends, {"stroke": MUTED, "strokeWidth": 1, "strokeDash": DASHES[2]}))
-        names += [(name, ends[1], MUTED)] if name else []
-    for i, name, points in drawn:
-        color = COLORS[i % len(COLORS)]
-        marks.append((list(points), {"stroke": color, "strokeWidth": 2, "strokeDash": DASHES[i % len(DASHES)]}))
-        names.append((name, points[round(label_at * (len(points) - 1))], color))
-    labels = _spread(sorted(names, key=lambda one: -one[1][1]), top)
-    data = [
-        {"name": f"line{i}", "values": [{"x": a, "y": b} for a, b in points]} for i, (points, _) in enumerate(marks)
-    ]
-    place = {"x": {"scale": "x", "field": "x"}, "y": {"scale": "y", "field": "y"}}
-    return {
-        "width": _WIDTH,
-        "height": _HEIGHT,
-        "padding": {"left": 50, "right": _LABELS + 14, "top": 18, "bottom": 40},
-        "autosize": "none",
-        "data": [*data, {"name": "labels", "values": labels}],
-        "scales": [
-            {"name": "x", "domain": list(across), "range": "width", "zero": False},
-            {"name": "y", "domain": [0, top], "range": "height"},
-        ],
-        "axes": [
-            {"scale": scale, "orient": side, "title": axis.title, "tickCount": 5, "grid": True}
-            | {"labelOverlap": True}
-            | ({"format": axis.format} if axis.format else {})
-            for scale, side, axis in (("x", "bottom", x), ("y", "left", y))
-        ],
-        "marks": [
-            *(_mark("line", f"line{i}", place, **style) for i, (_, style) in enumerate(marks)),
-            *_upright(upright),
-            _mark("symbol", "labels", place | {"fill": {"field": "color"}}, size=22),
-            _mark("rule", "labels", place | _to_label("x2", "y2", "stroke", 8), strokeWidth=0.5),
-            _mark(
-                "text",
-                "labels",
-                _to_label("x", "y", "fill", 11) | {"text": {"field": "name"}},
-                baseline="middle",
-                fontSize=12,
-            ),
-        ],
-    }
+    points = [point for own in series.values() for point in own]
+    xs = [a for a, _ in points] + ([] if upright is None else [upright])
+    left, right = x.domain or (min(xs, default=0), max(xs, default=1))
+    # Scores that are all alike still need a width, and those that span every float must not overflow it.
+    spare = max(abs(left) / 100, 1) * (right - left <= max(abs(left) * 1e-9, 1e-300))
+    left, right = max(left - spare, -1e300), min(right + spare, 1e300)
+    top = y.domain[1] if y.domain else 1.05 * max([0, *(b for _, b in points), level[1] if level else 0]) or 1
+
+    def place(a: float, b: float) -> Point:
+        return round(_WIDTH * (a - left) / (right - left), 1), round(_HEIGHT * (1 - b / top), 1)
+
+    parts = _axes(x, y, {a: place(a, 0)[0] for a in ticks(left, right)}, {b: place(0, b)[1] for b in ticks(0, top)})
+    names = []
+    if diagonal:
+        parts.append(_line([place(left, 0), place(right, top)], MUTED, 1, DASHES[2]))
+    if level:
+        parts.append(_line([place(left, level[1]), end := place(right, level[1])], MUTED, 1, DASHES[2]))
+        names.append((level[0], end, MUTED))
+    if upright is not None:
+        at = place(upright, 0)[0]
+        parts += [_line([(at, 0), (at, _HEIGHT)], INK), _text("chosen", (at, -8), INK)]
+    for i, (name, own) in enumerate(series.items()):
+        if line := [place(*point) for point in own]:
+            parts.append(_line(line, color := COLORS[i % len(COLORS)], 2, DASHES[i % len(DASHES)]))
+            names.append((name, line[round(label_at * (len(line) - 1))], color))
+    size = _LEFT + _WIDTH + _RIGHT, _TOP + _HEIGHT + _BOTTOM
+    svg = Markup(
+        '<svg viewBox="{} {} {} {}" width="{}" height="{}" font-family="Helvetica, Arial, sans-serif">{}</svg>'
+    )
+    return svg.format(-_LEFT, -_TOP, *size, *size, Markup().join([*parts, *_labels(names)]))
 
 
-def _spread(names: Sequence[tuple[str, Point, str]], top: float) -> list[dict[str, Any]]:
-    """Each name at the height of its point, moved just enough to clear the others. They come highest first."""
-    rows: list[float] = []
-    for _, (_, height), _ in names:
-        rows.append(max(_HEIGHT * (1 - height / top), rows[-1] + _LINE_HEIGHT if rows else 0))
-    rows = [min(row, _HEIGHT - _LINE_HEIGHT * (len(rows) - 1 - i)) for i, row in enumerate(rows)]
-    return [
-        {"name": legible(name, 21), "x": a, "y": b, "color": color, "row": row}
-        for (name, (a, b), color), row in zip(names, rows, strict=True)
-    ]
+def _axes(x: Axis, y: Axis, across: Mapping[float, float], down: Mapping[float, float]) -> list[Markup]:
+    """``across`` and ``down`` give the place of each tick."""
+    parts = [_line([(0, 0), (0, _HEIGHT), (_WIDTH, _HEIGHT)], "#aab2bd")]
+    for value, at in across.items():
+        parts += [_line([(at, 0), (at, _HEIGHT)], "#e8ebef"), _text(x.label(value), (at, _HEIGHT + 12), MUTED)]
+    for value, at in down.items():
+        parts += [_line([(0, at), (_WIDTH, at)], "#e8ebef"), _text(y.label(value), (-5, at), MUTED, "end")]
+    upright = Markup('<g transform="rotate(-90)">{}</g>').format(_text(y.title, (-_HEIGHT / 2, 8 - _LEFT), INK))
+    return [*parts[::-1], _text(x.title, (_WIDTH / 2, _HEIGHT + 31), INK), upright]
 
 
-def _to_label(x: str, y: str, color: str, offset: int) -> Spec:
-    return {x: {"value": _WIDTH + offset}, y: {"field": "row"}, color: {"field": "color"}}
+def _labels(names: Sequence[tuple[str, Point, str]]) -> list[Markup]:
+    """Each name at the height of its point, moved just enough to clear the others."""
+    ordered, parts, row = sorted(names, key=lambda one: one[1][1]), [], -math.inf
+    for i, (name, point, color) in enumerate(ordered):
+        row = min(max(point[1], row + _LINE_HEIGHT), _HEIGHT - _LINE_HEIGHT * (len(ordered) - 1 - i))
+        parts.append(Markup('<circle cx="{}" cy="{}" r="2.5" fill="{}"/>').format(*point, color))
+        parts += [
+            _line([point, (_WIDTH + 8, row)], color, 0.5),
+            _text(legible(name, 22), (_WIDTH + 11, row), color, "start"),
+        ]
+    return parts
 
 
-def _mark(kind: str, data: str | None, encoded: Spec, **values: Any) -> Spec:
-    enter = encoded | {name: {"value": value} for name, value in values.items()}
-    return {"type": kind, "encode": {"enter": enter}} | ({"from": {"data": data}} if data else {})
+def _line(points: Sequence[Point], color: str, width: float = 1, dash: Sequence[int] = (1, 0)) -> Markup:
+    line = Markup('<polyline points="{}" fill="none" stroke="{}" stroke-width="{}" stroke-dasharray="{} {}"/>')
+    return line.format(" ".join(f"{a:g},{b:g}" for a, b in points), color, width, dash[0], " ".join(map(str, dash[1:])))
 
 
-def _upright(place: float | None) -> list[Spec]:
-    if place is None:
-        return []
-    at = {"x": {"scale": "x", "value": place}}
-    word = _mark("text", None, at, y=-5, text="chosen", align="center", fill=INK, fontSize=11)
-    return [_mark("rule", None, at, y=0, y2=_HEIGHT, stroke=INK), word]
+def _text(text: str, at: Point, color: str, anchor: str = "middle") -> Markup:
+    element = Markup('<text x="{:g}" y="{:g}" dy=".35em" font-size="12" fill="{}" text-anchor="{}">{}</text>')
+    return element.format(*at, color, anchor, text)

@@ -3,15 +3,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
+from markupsafe import Markup
+
 from fairaudit.report.charts.lines import Axis, Point, line_chart
-from fairaudit.report.charts.specs import Spec
 
 Row = Mapping[str, Any]
 Rows = Sequence[Row]
 
 _WHOLE = (0.0, 1.0)
-_DIAGONAL = ("", (0.0, 0.0), (1.0, 1.0))
-_SCORE = Axis("Score", "")
 
 
 def _by_group(rows: Rows, groups: Sequence[str], point: Callable[[Row], Point]) -> dict[str, list[Point]]:
@@ -20,33 +19,31 @@ def _by_group(rows: Rows, groups: Sequence[str], point: Callable[[Row], Point]) 
     }
 
 
-def roc(rows: Rows, groups: Sequence[str]) -> Spec:
+def roc(rows: Rows, groups: Sequence[str]) -> Markup:
     series = _by_group(rows, groups, lambda row: (row["fpr"], row["tpr"]))
     axes = Axis("False positive rate", domain=_WHOLE), Axis("True positive rate", domain=_WHOLE)
-    return line_chart(series, *axes, [_DIAGONAL], label_at=0.4)
+    return line_chart(series, *axes, diagonal=True, label_at=0.5)
 
 
-def calibration(rows: Rows, groups: Sequence[str], probability: bool) -> Spec:
+def calibration(rows: Rows, groups: Sequence[str], probability: bool) -> Markup:
     """With scores from 0 to 1, the diagonal is where they are true probabilities."""
     series = _by_group(rows, groups, lambda row: (row["mean_score"], row["observed"]))
-    x = Axis("Score", "", _WHOLE if probability else None)
-    return line_chart(series, x, Axis("Positive outcomes", domain=_WHOLE), [_DIAGONAL] * probability)
+    x = Axis("Score", False, _WHOLE if probability else None)
+    return line_chart(series, x, Axis("Positive outcomes", domain=_WHOLE), diagonal=probability)
 
 
-def distribution(rows: Rows, groups: Sequence[str], cutoff: float | None) -> Spec:
-    series = _by_group(rows, groups, lambda row: ((row["start"] + row["end"]) / 2, row["share"]))
-    return line_chart(series, _SCORE, Axis("Share of the group"), upright=cutoff)
+def distribution(rows: Rows, groups: Sequence[str], cutoff: float | None) -> Markup:
+    known = [row for row in rows if None not in (row["start"], row["end"])]
+    series = _by_group(known, groups, lambda row: (row["start"] / 2 + row["end"] / 2, row["share"]))
+    return line_chart(series, Axis("Score", False), Axis("Share of the group"), upright=cutoff)
 
 
-def gaps(rows: Rows, lines: Mapping[str, str], tolerance: float | None) -> Spec:
+def gaps(rows: Rows, lines: Mapping[str, str], tolerance: float | None) -> Markup:
     """``lines`` gives the name of each column to draw."""
-    known = [row for row in rows if row["threshold"] is not None]
     series = {
-        name: [(row["threshold"], 100 * row[key]) for row in known if row[key] is not None]
+        name: [(row["threshold"], 100 * row[key]) for row in rows if row[key] is not None]
         for key, name in lines.items()
     }
-    limit = (
-        [] if tolerance is None else [("Tolerance", None, (max(row["threshold"] for row in known), 100 * tolerance))]
-    )
-    chosen = next((row["threshold"] for row in known if row["chosen"]), None)
-    return line_chart(series, Axis("Threshold", ""), Axis("Gap, points", ""), limit, chosen)
+    level = None if tolerance is None else ("Tolerance", 100 * tolerance)
+    chosen = next((row["threshold"] for row in rows if row["chosen"]), None)
+    return line_chart(series, Axis("Threshold", False), Axis("Gap, points", False), level=level, upright=chosen)
