@@ -46,7 +46,8 @@ class Inputs:
     @property
     def rates(self) -> list[Rate]:
         """Their rates, with the selection rate if the impact ratio counts."""
-        impact = [SELECTION] if self.spec.favorable and self.spec.counts(IMPACT) else []
+        # Where only an analysis's own check counts, the selection rate is still followed.
+        impact = [SELECTION] if not self.metrics or (self.spec.favorable and self.spec.counts(IMPACT)) else []
         return list(dict.fromkeys([*impact, *(rate for metric in self.metrics for rate in metric.rates)]))
 
     def require_features(self, option: str) -> None:

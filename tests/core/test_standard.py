@@ -182,3 +182,11 @@ def test_the_missing_people_of_the_lower_group_could_make_it_the_higher():
         for limit in (0.035, 0.05)
     ]
     assert passes == [False, True]
+
+
+def test_an_analysiss_check_can_be_the_only_one_that_counts():
+    before = hiring({"A": (4000, 5000), "B": (3000, 5000)})
+    assert hiring({"A": (4000, 5000), "B": (3000, 5000)}, baseline=before, checks="worse").passes()
+    result = hiring({"A": (4000, 5000), "B": (2500, 5000)}, baseline=before, checks="worse")
+    assert result.unmet() == [("hired", "group", "worse", "fail")] and "fell by 10.0 points" in said(result)
+    assert '<p class="headline fail">' in result.to_html()

@@ -154,7 +154,7 @@ def test_the_example_notebook_runs_and_shows_everything_with_no_network(tmp_path
     assert not re.search(r"<script|(src|href)=\S*http", str(shown))
 
 
-@pytest.mark.parametrize("scale", [1e-200, 1e-6, 1, 850, 1e307])
+@pytest.mark.parametrize("scale", [1e-200, 1e-6, 1, 850, 1e308])
 def test_a_line_is_drawn_where_its_axes_say(scale):
     drawn = line_chart({"A & <b>": [(-scale, 0.1), (scale, 0.4)]}, Axis("Score", False), Axis("Share"))
     svg = ElementTree.fromstring(drawn)

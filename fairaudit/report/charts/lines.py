@@ -4,6 +4,7 @@ It is written as SVG here. Starting Vega takes as long as all the rest of a repo
 """
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -33,8 +34,9 @@ class Axis:
 
 def ticks(start: float, stop: float) -> list[float]:
     """Up to six round numbers between two others."""
-    unit = 10.0 ** math.floor(math.log10((stop - start) / 5))
-    step = next(unit * times for times in (1, 2, 5, 10) if (stop - start) / (unit * times) <= 5.001)
+    fifth = stop / 5 - start / 5
+    unit = 10.0 ** math.floor(math.log10(fifth))
+    step = next(unit * times for times in (1, 2, 5, 10) if fifth <= unit * times * 1.001)
     return [step * i for i in range(math.ceil(start / step - 1e-9), math.floor(stop / step + 1e-9) + 1)]
 
 
@@ -57,13 +59,14 @@ def line_chart(
     points = [point for own in series.values() for point in own]
     xs = [a for a, _ in points] + ([] if upright is None else [upright])
     left, right = x.domain or (min(xs, default=0), max(xs, default=1))
-    # Scores that are all alike still need a width, and those that span every float must not overflow it.
+    # Scores that are all alike still need a width.
     spare = max(abs(left) / 100, 1) * (right - left <= max(abs(left) * 1e-9, 1e-300))
-    left, right = max(left - spare, -1e300), min(right + spare, 1e300)
+    left, right = max(left - spare, -sys.float_info.max), min(right + spare, sys.float_info.max)
     top = y.domain[1] if y.domain else 1.05 * max([0, *(b for _, b in points), level[1] if level else 0]) or 1
 
     def place(a: float, b: float) -> Point:
-        return round(_WIDTH * (a - left) / (right - left), 1), round(_HEIGHT * (1 - b / top), 1)
+        across = (a / 2 - left / 2) / (right / 2 - left / 2)  # Halves cannot overflow.
+        return round(_WIDTH * across, 1), round(_HEIGHT * (1 - b / top), 1)
 
     parts = _axes(x, y, {a: place(a, 0)[0] for a in ticks(left, right)}, {b: place(0, b)[1] for b in ticks(0, top)})
     names = []
