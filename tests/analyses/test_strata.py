@@ -123,4 +123,4 @@ def test_many_groups_that_are_each_near_the_largest_may_be_far_from_each_other()
         rows = [(name, job, round(n * (0.5 + shift)), n) for name, (shift, n) in sizes.items() for job in "xy"]
         return selections(rows).analyses["strata"].gaps["verdict"].item()
 
-    assert (pooled_verdict(0.03), pooled_verdict(0.07)) == ("pass", "inconclusive")
+    assert (pooled_verdict(0.03), pooled_verdict(0.05)) == ("pass", "inconclusive")
