@@ -137,7 +137,9 @@ def take_aim(problem: Problem, sizes: Sequence[Mapping[str, Any]], rehearse: Reh
         if not counts:
             continue
         trained, held = np.array(counts).swapaxes(0, 1)
-        drift = Drift.of(problem.constraint, trained, held, capped=bool(size))
+        drift = Drift.of(
+            problem.constraint, trained, held, capped=any(type(value) is not bool for value in size.values())
+        )
         _, false_positives, false_negatives, _ = held.sum(axis=(0, 1)) / held.sum()
         errors = np.dot(problem.class_weights, (false_positives, false_negatives))
         if (cost := errors + _TRADE * max(0, drift.excess)) < least:

@@ -62,7 +62,7 @@ class Guide:
         X = np.hstack([by_label, by_group[:, np.flatnonzero([one.kind == "among" for one in bins.features])]])
         forest = RandomForestClassifier(
             60 if thorough else 8,
-            min_samples_leaf=8 if thorough else 12,
+            min_samples_leaf=int(np.clip(n / 80, 2, 40)) if thorough else 12,
             max_features=0.35,
             max_samples=min(len(learnt), _THOROUGH_SAMPLE),
             oob_score=thorough,

@@ -22,8 +22,9 @@ Floats = NDArray[np.float64]
 
 #: Expected costs within about this much of 0 count as partly selected, which makes the dual problem smooth.
 _SMOOTHING = 0.03
-#: Holds the costs near the last ones, where nothing else decides them.
-_PULL = 1e-3
+#: The share of a group that a model selects, beyond what the guide foresees, when the group's cost falls by 1: at
+#: first, at least and at most.
+_OWN, _LEAST_OWN, _MOST_OWN = 0.02, 0.003, 0.3
 #: Only this many of the most broken rows get a multiplier.
 _MOST_ROWS = 2000
 _MOST_MULTIPLIER = 50.0
@@ -88,23 +89,43 @@ class Prices:
         """The share of all rows that it should select."""
         return float(np.average(self.selected, weights=self.sizes))
 
-    def response(self, before: Anchor, after: Anchor) -> float:
-        """How much further a model went along the step to these costs than was promised, within reason."""
-        step = self.sizes * (self.costs - before.costs)
-        expected, actual = ((step * (end - before.selected)).sum() for end in (self.selected, after.selected))
-        return float(np.clip(actual / expected, 0.5, 3)) if expected < 0 else 1.0
+
+@dataclass(frozen=True, eq=False)
+class Response:
+    """How a model answers a change in costs.
+
+    Attributes:
+        gain: How much more than the guide expects.
+        own: For each group, what the guide cannot foresee: a model picks out a small group's own rows if they
+            weigh enough. It also keeps the costs near the last ones where nothing else decides them.
+    """
+
+    gain: float = 1.0
+    own: Any = _OWN
+
+    def corrected(self, prices: Prices, before: Anchor, after: Anchor) -> "Response":
+        """What a model showed by going from one anchor to another, when it was promised ``prices.selected``."""
+        step, within = prices.costs - before.costs, prices.sizes / prices.sizes.sum(axis=1, keepdims=True).clip(1)
+        further = -(within * step * (after.selected - prices.selected)).sum(axis=1, keepdims=True)
+        # A step well under 1 says little of its own group, since the others moved too.
+        own = self.own + further / ((within * step**2).sum(axis=1, keepdims=True) + 1)
+        own = np.clip(own, np.maximum(_LEAST_OWN, self.own / 2), _MOST_OWN)
+        expected, actual = (
+            (prices.sizes * step * (end - before.selected)).sum() for end in (prices.selected, after.selected)
+        )
+        gain = self.gain * np.clip(actual / expected, 0.5, 3) if expected < 0 else self.gain
+        return Response(float(np.clip(gain, 0.5, 4)), own)
 
 
-def price(problem: Problem, guide: Guide, anchor: Anchor, *, inside: float, gain: float) -> Prices:
+def price(problem: Problem, guide: Guide, anchor: Anchor, *, inside: float, response: Response) -> Prices:
     """Solve the dual problem around an anchor.
 
     Args:
         inside: The part of each limit's leeway to stay within it by.
-        gain: How much more the model responds to a change in costs than the guide expects.
     """
     from scipy.optimize import minimize
 
-    constraint, plain = problem.constraint, error_costs(problem)
+    constraint, plain, gain = problem.constraint, error_costs(problem), response.gain
     sizes = constraint.all_sizes
     n, selected = sizes.sum(), anchor.selected * sizes
     rows = constraint.linear_rows(selected)
@@ -128,7 +149,7 @@ def price(problem: Problem, guide: Guide, anchor: Anchor, *, inside: float, gain
         scaled = -(margins + gain * change) / _SMOOTHING
         value = -_SMOOTHING * np.logaddexp(0, scaled).mean() / gain - (before * change).mean()
         more = ((expit(scaled) - before) @ shares @ guide.members).reshape(sizes.shape) / len(shares)
-        pull = _PULL * sizes / n * (costs - anchor.costs)
+        pull = response.own * sizes / n * (costs - anchor.costs)
         return value - (pull * (costs - anchor.costs)).sum() / 2, selected + n * (more - pull)
 
     def negative_dual(values: Floats) -> tuple[float, Any]:

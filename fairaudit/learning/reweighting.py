@@ -51,7 +51,7 @@ class ReweightingClassifier(ThresholdClassifier):
 
     prepared_ignores: ClassVar[tuple[str, ...]] = ("metric", "reweight")
     supports: ClassVar[tuple[str, ...]] = ("monotone", "class_weight")
-    #: The most models that a search trains, and that a rehearsal does.
+    #: The most models that a search trains for two groups, and that a rehearsal does. More groups get up to twice.
     rounds: ClassVar[int] = 8
     rehearsal_rounds: ClassVar[int] = 1
 
@@ -95,7 +95,8 @@ class ReweightingClassifier(ThresholdClassifier):
         return _Work(self.encode(problem))
 
     def learn(self, problem: Problem) -> None:
-        best = self._search(problem, np.arange(len(problem.y)), self.rounds if problem.effort == 1 else 2)
+        rounds = min(2 * self.rounds, self.rounds + 2 * max(0, len(problem.group_names) - 2))
+        best = self._search(problem, np.arange(len(problem.y)), rounds if problem.effort == 1 else 2)
         if best.excess > 0:
             raise no_threshold(problem, problem.constraint.limit + best.excess)
         self.threshold_, self.reweighted_, self._costs = best.threshold, best.costs is not None, best.costs

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.special import expit, logit
 
 from fairaudit.learning.guide import Guide, cell_of
-from fairaudit.learning.multipliers import Anchor, Floats, Prices, error_costs, price
+from fairaudit.learning.multipliers import Anchor, Floats, Prices, Response, error_costs, price
 from fairaudit.learning.problem import Problem
 from fairaudit.learning.thresholding import search_thresholds
 
@@ -75,12 +75,12 @@ class Rounds:
     def run(self, plain: Trained, anchor: Anchor, rounds: int) -> tuple[Candidate, Anchor]:
         """The best model of so many rounds, and the anchor to go on from. ``plain`` is the model of all the rows."""
         problem, rows, part = self.problem, self.rows, self.problem.counted_on(self.rows)
-        whole = len(rows) == len(problem.y)
-        found = [judged(plain, None, part, rows)] if whole and not self.relabel else []
-        blendable = [plain] if whole and self.blend else []
-        inside, gain = _INSIDE_BLENDED if blendable else _INSIDE, 1.0
+        final = problem.effort == 1
+        found = [judged(plain, None, part, rows)] if final and not self.relabel else []
+        blendable = [plain] if final and self.blend else []
+        inside, response = _INSIDE_BLENDED if blendable else _INSIDE, Response()
         for _ in range(rounds):
-            prices = price(problem, self.guide, anchor, inside=inside, gain=gain)
+            prices = price(problem, self.guide, anchor, inside=inside, response=response)
             trained = self._trained(prices.costs, part)
             found.append(judged(self.refine(trained, prices.costs, part, rows), prices.costs, part, rows))
             found += filter(None, (self._between(other, trained, prices.costs) for other in blendable))
@@ -96,9 +96,9 @@ class Rounds:
             regret = best.loss / len(rows) - promised if best.excess == 0 else np.inf
             if regret <= _CLOSE or problem.expired():
                 break
-            gain = float(np.clip(gain * prices.response(last, anchor), 0.5, 4))
+            response = response.corrected(prices, last, anchor)
             inside += _INSIDE_STEP
-        return (best if whole or regret <= _FAR else Candidate(trained, prices.costs, np.nextafter(level, 1))), anchor
+        return (best if final or regret <= _FAR else Candidate(trained, prices.costs, np.nextafter(level, 1))), anchor
 
     def _trained(self, costs: Floats, part: Problem) -> Trained:
         """A row is labelled positive where that costs less than nothing, and weighs what is at stake."""
