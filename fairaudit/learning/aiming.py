@@ -31,8 +31,8 @@ _FEWEST = 20
 _REACH = 1.5
 #: A simpler size is taken if it gives up less than this much accuracy for each unit of gap that it mends.
 _TRADE = 0.8
-#: Neither is done unless the drift is over this many standard errors of the gap.
-_SHOWN = 1.7
+#: Neither is done unless the drift is over this many standard errors of the gap, or this large.
+_SHOWN, _LARGE = 1.7, 0.035
 #: Drift falls as the rows to this power, on tables of well over so many rows. On smaller ones it hardly falls,
 #: where a learner can spend further rows on a larger model.
 _POWER, _MANY_ROWS = 0.8, 6000
@@ -80,11 +80,11 @@ class Drift:
             rates = one.rates(trained.sum(axis=0))
             move = np.nan_to_num(one.rates(held.sum(axis=0)) - rates) * one.active * scale
             noise = _variance(one, held.sum(axis=0), constraint)
-            moves.append(move := _shrunk(move, noise, one.active))
+            moves.append(move := _shrunk(move, noise, one.active, _base_rates(one, constraint)))
             per_unit = max(unit(one, trained.sum(axis=0)), 1e-12)
             alone = np.ptp(move[one.active]) / per_unit
             ends = [np.where(one.active, way * move, -np.inf).argmax() for way in (1, -1)]
-            past_chance = alone * per_unit - _SHOWN * np.sqrt(noise[ends].sum())
+            past_chance = alone * per_unit - min(_SHOWN * np.sqrt(noise[ends].sum()), _LARGE)
             reach = one.epsilon * (_REACH if past_chance > 0 else 1)
             reached.append(move * min(1, reach / max(alone, 1e-12)))
             past_limit = (min(alone, _figure(one, rates + move)) - one.epsilon) * per_unit
@@ -179,8 +179,19 @@ def _variance(one: Inequality, cells: NDArray[Any], constraint: Constraint) -> F
     return np.asarray(rates * (1 - rates) / (below + 1))
 
 
-def _shrunk(move: Floats, noise: Floats, active: NDArray[np.bool_]) -> Floats:
-    """Among many groups the largest moves are partly chance, so they are drawn towards their mean (James and Stein)."""
-    mean = np.average(move[active], weights=1 / noise[active])
-    evidence = ((move - mean) ** 2 / noise)[active].sum()
-    return np.asarray(active * (move - mean) * max(0, 1 - (active.sum() - 2) / max(evidence, 1e-12)))
+def _base_rates(one: Inequality, constraint: Constraint) -> Floats:
+    negatives, positives = one.pool(constraint.all_sizes.T)
+    return np.asarray(positives / (negatives + positives).clip(1))
+
+
+def _shrunk(move: Floats, noise: Floats, active: NDArray[np.bool_], base_rates: Floats) -> Floats:
+    """The moves about their mean, less what is chance among many groups.
+
+    A constraint mostly works against the groups' base rates, so the part that follows those is kept. The rest is
+    shrunk by as much as chance explains of it (James and Stein).
+    """
+    weights = active / noise
+    move, along = (values - np.average(values, weights=weights) for values in (move, base_rates))
+    trend = along * (weights * along * move).sum() / max((weights * along**2).sum(), 1e-12)
+    evidence = (weights * (move - trend) ** 2).sum()
+    return np.asarray(active * (trend + (move - trend) * max(0, 1 - (active.sum() - 2) / max(evidence, 1e-12))))
