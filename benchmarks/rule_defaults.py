@@ -1,6 +1,6 @@
 """The rule learners with default settings: accuracy on Adult, gaps on new rows, and the time of one fit.
 
-    python benchmarks/rule_defaults.py [adult] [compas] [simulated] [time] [--release PYTHON]
+    python benchmarks/rule_defaults.py [adult] [compas] [simulated] [time] [--release PYTHON] [--learner NAME]
 
 FAIRAUDIT_DATA names the folder of the outside data. PYTHON is an interpreter that has another release, whose
 default fit is timed beside ours. A signed gap is the gap between the groups' mean rates over the repeats, so
@@ -18,7 +18,7 @@ from sklearn.model_selection import StratifiedKFold, StratifiedShuffleSplit
 
 import fairaudit
 
-LEARNERS = ("faircg", "faircorels")
+LEARNERS = ["faircg", "faircorels"]
 #: For each size of the simulated population, how many are drawn. Each model is judged on this many new people.
 REPEATS, NEW_PEOPLE = {1000: 20, 10_000: 8, 100_000: 2}, 200_000
 ONE_FIT = """
@@ -124,7 +124,9 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("parts", nargs="*", help="adult, compas, simulated or time; all by default")
     parser.add_argument("--release", metavar="PYTHON", help="an interpreter that has another release")
+    parser.add_argument("--learner", action="append", help="a learner to measure in place of the rule learners")
     options = parser.parse_args()
+    LEARNERS[:] = options.learner or LEARNERS
     warnings.filterwarnings("ignore", ".*unseen or rare in training")
     figures = ["Accuracy", "Signed gap", "Mean gap", "The models' estimate"]
     beside = ["The release", "Ours over its"] if options.release else []

@@ -130,7 +130,7 @@ def take_aim(problem: Problem, sizes: Sequence[Mapping[str, Any]], rehearse: Reh
         for halves in [problem.halves([problem.seed, index])]
         for side in (0, 1)
     ]
-    brief = replace(problem, effort=_EFFORT, deadline=time.monotonic() + problem.remaining() / 2)
+    brief = replace(problem, effort=_EFFORT, rehearsal=True, deadline=time.monotonic() + problem.remaining() / 2)
     best, least = None, np.inf
     for size in [{}, *sizes]:
         counts = [tables for part in parts if (tables := _rehearsed(brief, size, part, rehearse))]

@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 from sklearn.utils.metadata_routing import UNUSED
 
@@ -16,6 +17,7 @@ from fairaudit.core.constraint import Constraint
 from fairaudit.errors import InfeasibleError, opt, worded
 from fairaudit.learning.aiming import Aim, take_aim
 from fairaudit.learning.contract import SHARED
+from fairaudit.learning.encoding import Encoder
 from fairaudit.learning.inputs import InputWarning
 from fairaudit.learning.notes import constraint_notes, positive_note, proxies_read, size_note, violation
 from fairaudit.learning.posing import Posed, Preparation
@@ -96,17 +98,18 @@ class FairClassifier(Predictor):
 
         # The learner works on copies, so nothing that it does to them can sway the check below.
         given = replace(problem, X=problem.X.copy(), y=problem.y.copy(), groups=problem.groups.copy(), start=start)
-        given = replace(given, constraint=copy.deepcopy(problem.constraint))
+        given = replace(given, constraint=copy.deepcopy(problem.constraint), effort=prepared.effort)
         given = replace(given, prepared=self.prepare(given) if prepared.work is None else prepared.work)
         if self.holds_on == "new" and problem.constraint.limits and prepared.rehearse and aim is None:
             aim = take_aim(given, self.simpler(given), self._rehearse)
         aimed = replace(problem, constraint=aim.drift.constraints(problem.constraint)[0]) if aim else problem
-        if start is not None and start.size_ == (aim.size if aim else {}) and aimed.allows(start._decisions(problem.X)):
+        predicted = (
+            start._decisions(problem.X) if start is not None and start.size_ == (aim.size if aim else {}) else None
+        )
+        if predicted is not None and aimed.allows(predicted):
             self._adopt(start)
         else:
-            self._learn(given, aim)
-
-        predicted = self._decisions(problem.X)
+            predicted = self._learn(given, aim, problem.X)
         if not problem.allows(predicted):
             raise InfeasibleError(
                 f"{type(self).__name__} found no model that meets the constraint: "
@@ -117,18 +120,28 @@ class FairClassifier(Predictor):
         return self
 
     def prepare_fit(
-        self, X: Any, y: Any = None, *, sensitive_features: Any = None, person: Any = None, y_pred: Any = None
+        self,
+        X: Any,
+        y: Any = None,
+        *,
+        sensitive_features: Any = None,
+        person: Any = None,
+        y_pred: Any = None,
+        effort: float = 1.0,
     ) -> Preparation:
         """The work that every epsilon shares, to pass to ``fit`` as ``prepared``.
 
-        ``X`` may be what ``read_training`` returned, so that several learners share the reading too.
+        ``X`` may be what ``read_training`` returned, so that several learners share the reading too. An
+        ``effort`` under 1 is for models that will not be kept, such as those of a study's folds.
         """
         self.check_params()
         rows = X if isinstance(X, TrainingRows) else self._read(X, y, sensitive_features, person, y_pred)
         worker = copy.copy(self)
-        return Preparation(rows, worker.prepare(worker._pose(rows).problem))
+        return Preparation(rows, worker.prepare(replace(worker._pose(rows).problem, effort=effort)), effort=effort)
 
     def _read(self, X: Any, y: Any, sensitive_features: Any, person: Any, y_pred: Any) -> TrainingRows:
+        if self.encodes_densely() and hasattr(X, "iloc"):
+            Encoder.require_room_for(X)
         return read_training(
             X, y, sensitive_features=sensitive_features, positive=self.positive, person=person, y_pred=y_pred
         )
@@ -141,14 +154,15 @@ class FairClassifier(Predictor):
     def _rehearse(self, size: Mapping[str, Any], problem: Problem, rows: NDArray[np.intp]) -> NDArray[np.bool_]:
         return self._checked(copy.copy(self).set_params(**size).rehearse(problem, rows), len(problem.y))
 
-    def _learn(self, problem: Problem, aim: Aim | None) -> None:
-        """Learn under a constraint that makes up for the drift, or failing that, under the plain one."""
+    def _learn(self, problem: Problem, aim: Aim | None, X: pd.DataFrame) -> NDArray[np.bool_]:
+        """Learn under a constraint that makes up for the drift, or else the plain one. Returns the decisions for X."""
         for constraint in aim.drift.constraints(problem.constraint) if aim else ():
             with suppress(InfeasibleError):
                 self._learn_under(constraint, problem, aim.size if aim else {})
-                if replace(problem, constraint=constraint).allows(self._decisions(problem.X)):
-                    return
+                if replace(problem, constraint=constraint).allows(predicted := self._decisions(X)):
+                    return predicted
         self._learn_under(problem.constraint, problem, aim.size if aim else {})
+        return self._decisions(X)
 
     def _learn_under(self, constraint: Constraint, problem: Problem, size: Mapping[str, Any]) -> None:
         worker = copy.copy(self).set_params(**size)

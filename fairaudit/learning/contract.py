@@ -106,6 +106,10 @@ class LearnerContract(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         """Whether ``X`` should keep the caller's own dtypes, and not be brought to the four kinds."""
         return False
 
+    def encodes_densely(self) -> bool:
+        """Whether it needs room for rows × encoded features, so that a table past the limit is refused unread."""
+        return False
+
     def is_frozen(self) -> bool:
         """Whether the model was fitted elsewhere, so that nothing can be withheld from it."""
         return False

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from fairaudit.columns.column import KEYS, Column, Columns
+from fairaudit.columns.schema import Schema
 from fairaudit.errors import InputError, either
 from fairaudit.learning.features import LARGEST, Feature, as_numbers
 from fairaudit.learning.inputs import least_rows_of
@@ -29,6 +30,7 @@ MAX_INDICATORS = 2000
 
 #: The most cells of a dense matrix.
 MAX_CELLS = 2_000_000_000
+_SAMPLE = 10_000
 
 
 @dataclass(frozen=True)
@@ -73,10 +75,7 @@ class Encoder:
     def standardised(self, X: pd.DataFrame) -> Iterator[NDArray[Any]]:
         """Each feature in turn, as estimators get it."""
         for feature, values in zip(self.features, self.columns(X), strict=True):
-            if feature.continuous:
-                # Far beyond any training value, and within what 32-bit floats hold.
-                values = np.clip((values - feature.center) / feature.scale, -1e30, 1e30)
-            yield values
+            yield feature.standardised(values)
 
     def transform(self, X: pd.DataFrame, dtype: Any = np.float64) -> NDArray[Any]:
         """The standardised matrix. With no features it is one column of zeros, which estimators accept."""
@@ -111,6 +110,13 @@ class Encoder:
                 f"{rows:,} rows of {len(self.features):,} encoded features are over the limit of {MAX_CELLS:,} "
                 f"cells. Use a sample of the rows, or leave out text columns{either(' with --drop', '')}."
             )
+
+    @classmethod
+    def require_room_for(cls, X: pd.DataFrame) -> None:
+        """The same before a table is read, going by the common values in a sample of its rows."""
+        if len(X) * min(MAX_INDICATORS + 2 * X.shape[1], (2 * MAX_VALUES + 1) * X.shape[1]) > MAX_CELLS:
+            sample = X.iloc[:: 1 + len(X) // _SAMPLE].rename(columns=str)
+            cls.fit(Schema.of(sample, True).conform(sample)).require_room(len(X))
 
     def unused(self, names: Sequence[str]) -> list[str]:
         """The columns that gave no feature: constants, identifiers and free text."""

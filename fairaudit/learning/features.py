@@ -74,6 +74,10 @@ class Feature:
         numbers = np.nan_to_num(as_numbers(column), nan=self.fill, neginf=self.low, posinf=self.high)
         return np.asarray(np.clip(numbers, -LARGEST, LARGEST))
 
+    def standardised(self, values: NDArray[Any]) -> NDArray[Any]:
+        """What ``read`` gave, as estimators get it: far beyond any training value, but within 32-bit floats."""
+        return np.clip((values - self.center) / self.scale, -1e30, 1e30) if self.continuous else values
+
     def sql(self, columns: Sql) -> str:
         """The same in SQL: a number, or a condition for an indicator."""
         if self.continuous:

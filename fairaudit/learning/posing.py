@@ -25,6 +25,7 @@ class Preparation:
     Attributes:
         work: What ``prepare`` returned, or None if it has yet to run.
         rehearse: Whether ``holds_on="new"`` rehearses on halves of the rows. A caller with folds of its own need not.
+        effort: The share of its usual work that the learner may spend, for a model that will not be kept.
         aim: The size and the drift that such a caller found on its folds, to be used in place of rehearsals.
         start: A model of the same learner on these rows, under looser limits. If it is of the same size and
             happens to meet the new ones, it is kept as it is, and otherwise the learner may start from it.
@@ -35,6 +36,7 @@ class Preparation:
     rehearse: bool = True
     start: Any = None
     aim: Aim | None = None
+    effort: float = 1.0
 
     def after(self, model: Any) -> Self:
         """This preparation, with a model to start from."""

@@ -1,5 +1,6 @@
 """A fitted learner at work: reading new rows as it read the training rows, and giving its answers."""
 
+import copy
 import html
 import warnings
 from collections.abc import Mapping, Sequence
@@ -42,6 +43,19 @@ class Predictor(LearnerContract):
     def reasons(self, X: Any) -> NDArray[Any]:
         """What decided each row: its rule, its leaf, or its largest terms."""
         return np.asarray(self.explain(self._features(X)), dtype=object)
+
+    def answers(self, X: Any) -> dict[str, NDArray[Any]]:
+        """Each row's ``prediction``, with its ``score`` and ``rule`` where the learner gives them, in one reading."""
+        features, model = self._features(X), copy.copy(self)
+        model._features = lambda _: features  # type: ignore[method-assign, assignment]
+        answers = {}
+        if self.offers("probability"):
+            answers["score"] = scores = np.asarray(self.probability(features), dtype=np.float64)
+            # A decision and its reason often ask for the score again.
+            model.probability = lambda rows: scores if rows is features else self.probability(rows)  # type: ignore[method-assign, assignment]
+        if self.offers("explain"):
+            answers["rule"] = model.reasons(X)
+        return {"prediction": model.predict(X), **answers}
 
     def to_sql(self) -> str:
         """One SQL expression that gives each row's predicted label, from columns with the training names."""

@@ -30,7 +30,8 @@ class Problem:
         monotone: 1 for a column of which more must never lower the prediction, and -1 for never raise it.
         class_weights: What an error costs on label 0 and on label 1. The mean over the rows is 1.
         least_rows: The fewest rows that a text value needs to appear in the model.
-        effort: 1, or less for a rehearsal on part of the rows, which may spend that share of the usual work.
+        effort: 1, or less for a fit that will not be kept, which may spend that share of the usual work.
+        rehearsal: Whether it is only to show how a gap carries over, so that it need not meet the constraint exactly.
         start: A model of the same learner, fitted on these rows under other limits, to start from. Or None.
         people: Whose row each is, as a number that does not depend on the order of the rows.
         memo: Room for what the rehearsals and the final ``learn`` of one fit can share.
@@ -49,6 +50,7 @@ class Problem:
     class_weights: tuple[float, float] = (1.0, 1.0)
     least_rows: int = 1
     effort: float = 1.0
+    rehearsal: bool = False
     start: Any = None
     memo: dict[Any, Any] = field(default_factory=dict)
     people: NDArray[np.int64] | None = None

@@ -18,6 +18,8 @@ from fairaudit.learning.thresholding import no_threshold, search_thresholds, usu
 
 T = TypeVar("T")
 
+_FEW_ROWS = 1500
+
 
 @dataclass(frozen=True, eq=False)
 class _Work:
@@ -96,7 +98,7 @@ class ReweightingClassifier(ThresholdClassifier):
 
     def learn(self, problem: Problem) -> None:
         rounds = min(2 * self.rounds, self.rounds + 2 * max(0, len(problem.group_names) - 2))
-        best = self._search(problem, np.arange(len(problem.y)), rounds if problem.effort == 1 else 2)
+        best = self._search(problem, np.arange(len(problem.y)), 2 if problem.rehearsal else rounds)
         if best.excess > 0:
             raise no_threshold(problem, problem.constraint.limit + best.excess)
         self.threshold_, self.reweighted_, self._costs = best.threshold, best.costs is not None, best.costs
@@ -106,7 +108,9 @@ class ReweightingClassifier(ThresholdClassifier):
         if self.reweights() and self.relabels(problem):
             # The guide has seen every row, so the part needs its own.
             return super().rehearse(problem, rows)
-        best = self._search(problem, rows, self.rehearsal_rounds)
+        # On few rows the choice among rounds matters more, and costs less.
+        rounds = self.rehearsal_rounds * int(np.clip(_FEW_ROWS // len(rows), 1, 3))
+        best = self._search(problem, rows, min(rounds, self.rounds))
         return best.trained.scores >= best.threshold
 
     def threshold_notes(self, unused: bool = True) -> list[str]:
@@ -131,7 +135,8 @@ class ReweightingClassifier(ThresholdClassifier):
         y = problem.y[rows]
         weights = np.take(problem.class_weights, y) if self.class_weight else None
         key = (repr(own), problem.class_weights, rows.tobytes())
-        return work.once(key, lambda: self.train(work.inputs, problem, rows, y == 1, weights))
+        # Other fits share it, so it may depend on nothing that this one has noted.
+        return work.once(key, lambda: self.train(work.inputs, replace(problem, memo={}), rows, y == 1, weights))
 
     def _held_out(self, problem: Problem) -> Floats:
         """Each row's score by the plain model of the other half of the rows."""

@@ -75,7 +75,7 @@ class Rounds:
     def run(self, plain: Trained, anchor: Anchor, rounds: int) -> tuple[Candidate, Anchor]:
         """The best model of so many rounds, and the anchor to go on from. ``plain`` is the model of all the rows."""
         problem, rows, part = self.problem, self.rows, self.problem.counted_on(self.rows)
-        final = problem.effort == 1
+        final = not problem.rehearsal
         found = [judged(plain, None, part, rows)] if final and not self.relabel else []
         blendable = [plain] if final and self.blend else []
         inside, response = _INSIDE_BLENDED if blendable else _INSIDE, Response()
@@ -94,7 +94,7 @@ class Rounds:
                 anchor = replace(anchor, costs=prices.costs, margins=self.guide.expected(prices.costs))
             promised = part.loss(trained.scores[rows] > level) / len(rows) + self._missed(prices, anchor)
             regret = best.loss / len(rows) - promised if best.excess == 0 else np.inf
-            if regret <= _CLOSE or problem.expired():
+            if regret <= _CLOSE / max(problem.effort, 0.3) or problem.expired():
                 break
             response = response.corrected(prices, last, anchor)
             inside += _INSIDE_STEP

@@ -6,6 +6,7 @@ any batch, and before and after saving.
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
+from itertools import groupby
 from typing import Any, Self
 
 import numpy as np
@@ -13,6 +14,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import expit, logit
 
+from fairaudit.columns.column import Columns
 from fairaudit.errors import InputError
 from fairaudit.learning.encoding import Encoder
 from fairaudit.learning.sql import Sql
@@ -59,7 +61,27 @@ class Linear(Scorer):
             yield weight * values
 
     def probability(self, encoder: Encoder, X: pd.DataFrame) -> NDArray[np.float64]:
-        return np.asarray(expit(sum(self.terms(encoder, X), np.full(len(X), self.intercept))))
+        total = np.full(len(X), self.intercept)
+        for _, term in self.column_terms(encoder, X):
+            total += term
+        return np.asarray(expit(total))
+
+    def column_terms(self, encoder: Encoder, X: pd.DataFrame) -> Iterator[tuple[str, Any]]:
+        """The same parts with their columns' names, but one for all the values of a text column."""
+        columns, pairs = Columns(X), zip(encoder.features, self.weights.tolist(), strict=True)
+        for (name, kind, matching), group in groupby(
+            pairs, lambda pair: (pair[0].column, pair[0].kind, pair[0].matching)
+        ):
+            features, weights = zip(*group, strict=True)
+            if kind == "value":
+                yield name, np.array([*weights, 0.0])[columns[name].find([one.value for one in features], matching)]
+            else:
+                yield (
+                    name,
+                    sum(
+                        w * one.standardised(one.read(columns[name])) for one, w in zip(features, weights, strict=True)
+                    ),
+                )
 
     def sql(self, encoder: Encoder, columns: Sql, threshold: float) -> str:
         terms = [Sql.double(self.intercept)]

@@ -61,7 +61,7 @@ class ThresholdClassifier(FairClassifier):
         scores = self.probability(X)
         if self.threshold_ in (0, math.inf):
             return np.full(len(X), "constant classifier", dtype=object)
-        return np.array([_compared(score, self.threshold_) for score in scores.tolist()], dtype=object)
+        return _compared(scores, self.threshold_)
 
     def sql(self, columns: Sql) -> str:
         if not 0 < self.threshold_ <= 1:
@@ -104,7 +104,17 @@ class ThresholdClassifier(FairClassifier):
         return read_scorer(state, self.encoder_)
 
 
-def _compared(score: float, threshold: float) -> str:
-    """With as many digits as it takes to tell the two apart."""
-    digits = next((n for n in range(3, 17) if round(score, n) != round(threshold, n)), 3)
-    return f"score {score:.{digits}f} {'≥' if score >= threshold else '<'} {threshold:.{digits}f}"
+def _compared(scores: NDArray[np.float64], threshold: float) -> NDArray[np.object_]:
+    """Each score beside the threshold, with as many digits as it takes to tell the two apart."""
+    texts, left = np.empty(len(scores), dtype=object), np.arange(len(scores))
+    for digits in range(3, 17):
+        rounded, shown = scores[left].round(digits), np.round(threshold, digits)
+        settled = (rounded != shown) | (scores[left] == threshold) | (digits == 16)
+        # The sign of each key says on which side its score lies.
+        codes, keys = pd.factorize(np.where(scores[left] >= threshold, rounded + 1, -rounded)[settled])
+        words = [
+            f"score {key - 1 if key > 0 else abs(key):.{digits}f} {'≥' if key > 0 else '<'} {shown:.{digits}f}"
+            for key in keys
+        ]
+        texts[left[settled]], left = np.array(words, dtype=object)[codes], left[~settled]
+    return texts

@@ -8,13 +8,14 @@ import numpy as np
 import pandas as pd
 
 from fairaudit.columns.column import KEYS, Column, Matching
-from fairaudit.errors import opt, worded
+from fairaudit.errors import opt
 from fairaudit.wording import exact, listed
 
 Kind = Literal["sensitive", "prediction", "proxy", "identifier", "leak", "dropped"]
 
 #: The kinds that ``allow_proxies`` restores. ``keep_features`` restores any but "dropped", which a caller adds.
 PROXIES = ("sensitive", "prediction", "proxy")
+_MOST_NAMED = 8
 
 
 @dataclass(frozen=True)
@@ -66,15 +67,18 @@ class Finding:
             return cells.mask(inside, self.pooled).cat.remove_unused_categories()
         return (cells if isinstance(cells.dtype, pd.StringDtype) else cells.astype(object)).mask(inside, self.pooled)
 
-    def __str__(self) -> str:
+    @property
+    def what(self) -> str:
+        """What is withheld: the column, or its pooled values."""
         if self.span is None:
-            what = listed(value or "a missing value" for value in self.values)
+            values = listed(value or "a missing value" for value in self.values)
         else:
             low, high = (None if end is None else exact(end) for end in self.span)
-            what = f"values up to {high}" if low is None else f"values from {low} " + (f"to {high}" if high else "up")
-        if self.whole:
-            return f"{self.column}, which {self.reason}"
-        return f"the difference between {what} in {self.column}, which {self.reason}"
+            values = f"values up to {high}" if low is None else f"values from {low} " + (f"to {high}" if high else "up")
+        return self.column if self.whole else f"{values} in {self.column}"
+
+    def __str__(self) -> str:
+        return f"{'' if self.whole else 'the difference between '}{self.what}, which {self.reason}"
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
@@ -98,11 +102,17 @@ def withhold(X: pd.DataFrame, findings: Sequence[Finding]) -> pd.DataFrame:
 
 def withheld_notes(findings: Sequence[Finding]) -> list[str]:
     """What was withheld, and how to have it back."""
-    notes = [f"It was trained without {finding.column}." for finding in findings if finding.kind == "dropped"]
-    findings = [finding for finding in findings if finding.kind != "dropped"]
-    for proxies in (True, False):
-        if some := [finding for finding in findings if (finding.kind in PROXIES) == proxies]:
-            more = [f"and {len(some) - 8:,} more"] if len(some) > 8 else []
-            undo = opt("allow_proxies", True) if proxies else opt("keep_features", [some[0].column])
-            notes.append(worded(f"It does not read {'; '.join([*map(str, some[:8]), *more])}. {undo} undoes that."))
+    notes = []
+    for finding in findings[:_MOST_NAMED]:
+        if finding.kind == "dropped":
+            notes.append(f"It was trained without {finding.column}.")
+        elif not finding.whole:
+            notes.append(f"It reads {finding.what} as one value, since the difference {finding.reason}.")
+        else:
+            undo = "" if finding.kind in PROXIES else f" To train on it, give {opt('keep_features', [finding.column])}."
+            notes.append(f"It does not read {finding}.{undo}")
+    if more := findings[_MOST_NAMED:]:
+        notes.append(f"It also withholds all or part of {listed((finding.column for finding in more), 30)}.")
+    if any(finding.kind in PROXIES for finding in findings):
+        notes.append(f"To let it read the groups and what gives them away, give {opt('allow_proxies', True)}.")
     return notes

@@ -72,6 +72,9 @@ class SklearnLearner(ReweightingClassifier):
     def takes_given_columns(self) -> bool:
         return estimators.does_its_own_encoding(self.estimator)
 
+    def encodes_densely(self) -> bool:
+        return not (self.takes_given_columns() or estimators.takes_categories(self.estimator))
+
     def check_params(self) -> None:
         super().check_params()
         check_choice("relabel", self.relabel, (None, True, False))

@@ -49,9 +49,4 @@ def predict(path: Path, where: str, spec: Spec, keep: Sequence[str], learner: st
 
 def _decided(model: FairClassifier, features: pd.DataFrame) -> dict[str, np.ndarray]:
     with blaming(model, "in predict"), unchecked_inputs():
-        added = {"prediction": model.predict(features)}
-        if model.offers("probability"):
-            added["score"] = model.predict_proba(features)[:, model.classes_.tolist().index(model.positive_)]
-        if model.offers("explain"):
-            added["rule"] = model.reasons(features)
-    return added
+        return model.answers(features)

@@ -19,7 +19,7 @@ from fairaudit.metrics import METRICS, Metric
 from fairaudit.report.html import environment, render_analysis
 from fairaudit.spec import Spec
 from fairaudit.testing.audits import MARKUP, SITUATIONS, Situation, audit_of
-from fairaudit.testing.checks import NotApplicable, require
+from fairaudit.testing.trial import NotApplicable, require
 
 #: A check's name, a function that raises where the thing falls short, and what to change then.
 Step = tuple[str, Callable[[], object], str]

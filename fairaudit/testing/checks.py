@@ -1,18 +1,17 @@
 """The checks of the conformance kit. Each takes a Trial and raises where the learner falls short."""
 
-import copy
+import inspect
 import json
 import pickle
+import sqlite3
 import subprocess
 import sys
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from functools import cached_property
+from contextlib import closing
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from joblib.externals.loky import ProcessPoolExecutor
 from sklearn.base import clone
 
 from fairaudit.core.plain import plain
@@ -29,55 +28,10 @@ from fairaudit.learning import (
     unchecked_inputs,
 )
 from fairaudit.testing.sample import Sample, make_sample
+from fairaudit.testing.trial import Check, NotApplicable, Trial, answers_of, require
 
 _EPSILON = 0.05
 _SLOW_IMPORTS = ("sklearn", "scipy", "numba", "pyscipopt", "altair", "torch", "tensorflow", "xgboost", "lightgbm")
-
-
-class NotApplicable(Exception):
-    """A check has nothing to try on this learner."""
-
-
-@dataclass(frozen=True)
-class Check:
-    name: str
-    run: Callable[["Trial"], None]
-    advice: str
-
-
-class Trial:
-    """One learner, and the rows and the reference model that its checks share."""
-
-    def __init__(self, learner: FairClassifier) -> None:
-        self.learner = learner
-        self.metrics = [metric for metric in registry().metrics.values() if learner.can_enforce(metric)]
-        self.sample = make_sample()
-        self.new_rows = make_sample(seed=1).X
-        self.pool = ProcessPoolExecutor(1)  # its process starts with the first task
-
-    def blank(self, **params: Any) -> FairClassifier:
-        """An unfitted copy, with no constraint unless one is asked for. ``clone`` is itself under test."""
-        model: FairClassifier = copy.deepcopy(self.learner).set_params(**{"metric": None, **params})
-        return model
-
-    def fit(self, sample: Sample | None = None, **params: Any) -> FairClassifier:
-        sample = sample or self.sample
-        return fit_checked(self.blank(**params), sample.X, sample.y, sensitive_features=sample.groups)
-
-    @cached_property
-    def reference(self) -> FairClassifier:
-        return self.fit()
-
-    def in_worker(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        return self.pool.submit(function, *arguments).result()
-
-    def same(self, first: FairClassifier, second: FairClassifier, otherwise: str) -> None:
-        require(_answers(first, self.new_rows) == _answers(second, self.new_rows), otherwise)
-
-
-def require(condition: object, otherwise: str) -> None:
-    if not condition:
-        raise AssertionError(otherwise)
 
 
 def learning(trial: Trial) -> None:
@@ -100,8 +54,8 @@ def text_labels(trial: Trial) -> None:
 def missing_values(trial: Trial) -> None:
     X = trial.sample.X.astype({"owner": "boolean"})
     holed = X.mask(np.random.default_rng(0).random(X.shape) < 0.1)
-    _answers(trial.fit(replace(trial.sample, X=holed)), holed)
-    _answers(trial.reference, holed)
+    answers_of(trial.fit(replace(trial.sample, X=holed)), holed)
+    answers_of(trial.reference, holed)
 
 
 @unchecked_inputs()
@@ -117,14 +71,43 @@ def unseen_categories(trial: Trial) -> None:
 
 def constraint(trial: Trial) -> None:
     require(trial.metrics, "It can enforce no metric.")
-    for metric in trial.metrics:
-        _constrained(trial, trial.sample, metric)
+    for index, metric in enumerate(trial.metrics):
+        _constrained(trial, trial.sample, metric, "training" if index else "new")
 
 
 def three_groups(trial: Trial) -> None:
     sample = make_sample(n_groups=3)
     for metric in trial.metrics[:1]:
-        _constrained(trial, replace(sample, groups=sample.groups.mask(sample.groups.index % 30 == 0)), metric)
+        _constrained(
+            trial, replace(sample, groups=sample.groups.mask(sample.groups.index % 30 == 0)), metric, "training"
+        )
+
+
+def own_terms(trial: Trial) -> None:
+    supports, X, y = trial.learner.supports, trial.sample.X, trial.sample.y
+    if not supports or type(trial.learner) is SklearnLearner:
+        raise NotApplicable("It declares neither monotone nor class_weight in supports.")
+    if "class_weight" in supports:
+        few, many = (trial.fit(class_weight={label: 10}).predict(X).mean() for label in (0, 1))
+        require(few < many, "Weighing the positive label more does not make it predict that label more often.")
+    if "monotone" in supports:
+        # The label rises with income, so only the learner's own care keeps the model from following it.
+        model = trial.fit(replace(trial.sample, y=y.mask(X["income"] < 25, 1)), monotone={"income": -1})
+        steps = np.diff([model.predict(X.assign(income=income)) for income in range(10, 100, 10)], axis=0)
+        require((steps <= 0).all(), "With monotone={'income': -1}, more income turned a prediction positive.")
+
+
+def sql(trial: Trial) -> None:
+    try:
+        expression = trial.reference.to_sql()
+    except InputError as error:
+        raise NotApplicable(str(error)) from error
+    rows = trial.new_rows.astype({"owner": "boolean"})
+    rows = rows.mask(np.random.default_rng(0).random(rows.shape) < 0.1)
+    with closing(sqlite3.connect(":memory:")) as database:
+        rows.to_sql("people", database)
+        found = [label for (label,) in database.execute(f"SELECT {expression} FROM people")]
+    require(found == answers_of(trial.reference, rows)[0], "Its SQL and predict differ on some rows.")
 
 
 def cloning(trial: Trial) -> None:
@@ -134,7 +117,9 @@ def cloning(trial: Trial) -> None:
     require(repr(model.get_params()) == before, "fit changed the learner's parameters.")
     require(repr(clone(model).get_params()) == before, "A clone has other parameters than its original.")
     given = dict.fromkeys(("metric", "epsilon", "positive", "time_limit", "random_state"), object())
-    made = type(model)(**{**model.get_params(deep=False), **given})
+    kind: Any = type(model)
+    listed = inspect.signature(kind).parameters
+    made = kind(**{name: value for name, value in model.get_params(deep=False).items() if name in listed} | given)
     require(all(getattr(made, name) is value for name, value in given.items()), "__init__ drops a parameter.")
 
 
@@ -144,11 +129,11 @@ def fixed_seed(trial: Trial) -> None:
 
 
 def worker(trial: Trial) -> None:
-    here = _answers(trial.reference, trial.new_rows)
+    here = answers_of(trial.reference, trial.new_rows)
     pickle.dumps(trial.reference)
-    there = trial.in_worker(_answers, trial.reference, trial.new_rows)
+    there = trial.in_worker(answers_of, trial.reference, trial.new_rows)
     require(here == there, "The fitted model predicts differently in another process.")
-    _answers(trial.in_worker(fit_checked, trial.blank(), trial.sample.X, trial.sample.y), trial.new_rows)
+    answers_of(trial.in_worker(fit_checked, trial.blank(), trial.sample.X, trial.sample.y), trial.new_rows)
 
 
 def shared_work(trial: Trial) -> None:
@@ -158,7 +143,7 @@ def shared_work(trial: Trial) -> None:
     for metric in trial.metrics[:1]:
         prepared = trial.blank(metric=metric, epsilon=1.0).prepare_fit(X, y, sensitive_features=groups)
         prepared = pickle.loads(pickle.dumps(prepared))
-        for epsilon in (0.1, 0.5):
+        for epsilon in (0.2, 0.5):
             shared = trial.blank(metric=metric, epsilon=epsilon)
             fit_checked(shared, X, y, sensitive_features=groups, prepared=prepared)
             alone = trial.fit(metric=metric, epsilon=epsilon)
@@ -184,7 +169,7 @@ def saving(trial: Trial) -> None:
         raise
     text = model_file.dumps(trial.reference)
     loaded = trial.in_worker(_loaded_answers, text, trial.blank(), trial.new_rows)
-    require(loaded == _answers(trial.reference, trial.new_rows), "The loaded model predicts differently.")
+    require(loaded == answers_of(trial.reference, trial.new_rows), "The loaded model predicts differently.")
 
 
 def quick_import(trial: Trial) -> None:
@@ -203,9 +188,9 @@ def imports_quickly(plugin: Plugin | None, *also_slow: str) -> None:
     require(not slow, f"Importing {plugin.entry.module} imports {', '.join(slow)}, which slows every audit.")
 
 
-def _constrained(trial: Trial, sample: Sample, metric: Any) -> None:
+def _constrained(trial: Trial, sample: Sample, metric: Any, holds_on: str) -> None:
     try:
-        trial.fit(sample, metric=metric, epsilon=_EPSILON)
+        trial.fit(sample, metric=metric, epsilon=_EPSILON, holds_on=holds_on)
     except InfeasibleError as error:
         y, (groups, names) = sample.y.to_numpy(), pd.factorize(sample.groups)
         bound = Constraint.on(metric, _EPSILON, y, groups, len(names))
@@ -215,21 +200,8 @@ def _constrained(trial: Trial, sample: Sample, metric: Any) -> None:
             ) from error
 
 
-@unchecked_inputs()
-def _answers(model: FairClassifier, X: pd.DataFrame) -> list[Any]:
-    """Everything that the model says about some rows."""
-    answers = [model.predict(X).tolist()]
-    if model.offers("probability"):
-        probabilities = model.predict_proba(X)
-        require(((probabilities >= 0) & (probabilities <= 1)).all(), "A probability is not from 0 to 1.")
-        answers.append(probabilities.round(9).tolist())
-    if model.offers("explain"):
-        answers.append(model.reasons(X).tolist())
-    return answers
-
-
 def _loaded_answers(text: str, learner: FairClassifier, X: pd.DataFrame) -> list[Any]:
-    return _answers(model_file.loads(text, "The saved model", learner), X)
+    return answers_of(model_file.loads(text, "The saved model", learner), X)
 
 
 #: If the first fails, the others are not tried.
@@ -270,10 +242,20 @@ CHECKS = (
         "problem.allows does so.",
     ),
     Check(
+        "own terms",
+        own_terms,
+        "Honour problem.monotone and problem.class_weights (problem.loss does), or take them out of supports.",
+    ),
+    Check(
+        "sql",
+        sql,
+        "sql(columns) must be true just where decide is, also for missing values. The methods of columns see to those.",
+    ),
+    Check(
         "cloning",
         cloning,
-        "__init__ must take metric, epsilon, positive, time_limit and random_state, and store every parameter "
-        "unchanged under its own name. What learn finds goes in other attributes, which end in _.",
+        "An __init__ of your own must take metric, epsilon, positive, time_limit and random_state, and store "
+        "every parameter unchanged under its own name. What learn finds goes in attributes that end in _.",
     ),
     Check(
         "fixed seed",

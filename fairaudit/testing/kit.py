@@ -11,7 +11,8 @@ from fairaudit.extensions.loading import PLURALS
 from fairaudit.learning import learner_name, make_learner
 from fairaudit.metrics import Metric
 from fairaudit.testing.audit_checks import Step, analysis_steps, metric_steps, section_steps
-from fairaudit.testing.checks import CHECKS, Check, NotApplicable, Trial, imports_quickly
+from fairaudit.testing.checks import CHECKS, imports_quickly
+from fairaudit.testing.trial import Check, NotApplicable, Trial
 from fairaudit.wording import suggest
 
 

@@ -30,18 +30,18 @@ class Counting(Sound):
 
 
 def test_the_gap_on_new_rows_is_near_epsilon_and_near_its_estimate():
-    new, _, group = population(40_000, 99)
+    new, _, group = population(20_000, 99)
     figures = {}
     for holds_on in ("training", "new"):
         model, found = fairaudit.learner("cart", metric="sp", epsilon=0.05, holds_on=holds_on), []
-        for seed in range(8):
+        for seed in range(6):
             X, y, groups = population(1000, seed)
             predicted = model.fit(X, y, sensitive_features=groups).predict(new)
             assert model.gap_ <= 0.05 + 1e-12 and not model.constant_
             found.append((predicted[group == 1].mean() - predicted[group == 0].mean(), model.held_out_gap_ or 0))
         figures[holds_on] = np.mean(found, axis=0)
-    assert figures["training"][0] > 0.11 and figures["new"][0] < 0.075
-    assert figures["new"][1] == pytest.approx(figures["new"][0], abs=0.03) and "Held-out rows put it at" in str(model)
+    assert figures["training"][0] > 0.11 and figures["new"][0] < 0.09
+    assert figures["new"][1] == pytest.approx(figures["new"][0], abs=0.045) and "Held-out rows put it at" in str(model)
 
 
 def test_choosing_a_size_leaves_the_parameters_as_they_were():

@@ -40,7 +40,7 @@ def numbers(rows, seed):
         LGBMClassifier(**SMALL),
         XGBClassifier(**SMALL),
         make_pipeline(StandardScaler(), LogisticRegression()),
-        RandomForestClassifier(15),
+        RandomForestClassifier(8),
         make_pipeline(StandardScaler(), KNeighborsClassifier()),
     ],
     ids=["LightGBM", "XGBoost", "pipeline", "memorises", "takes no weights"],

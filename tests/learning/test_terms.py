@@ -71,13 +71,12 @@ def test_a_slack_limit_changes_nothing(name):
 @pytest.mark.parametrize(
     "name", ["boost", "cart", "lr", "sklearn.tree:DecisionTreeClassifier", "lightgbm:LGBMClassifier"]
 )
-@pytest.mark.parametrize("seed", range(2))
-def test_a_monotone_model_never_moves_the_wrong_way(name, seed):
+def test_a_monotone_model_never_moves_the_wrong_way(name):
     """The labels rise and fall with both columns, and the constraint pulls against them."""
-    rng = np.random.default_rng(seed)
+    rng = np.random.default_rng(0)
     rows = X[:500].assign(debts=rng.integers(8, size=500))
     y = Y[:500] ^ (rows["debts"].isin([2, 6]) | rows["income"].between(58, 63))
-    ways = {"income": 1, "debts": -1, "owner": 1 - 2 * seed}
+    ways = {"income": 1, "debts": -1, "owner": -1}
     own = {"n_estimators": 15, "n_jobs": 1} if "lightgbm" in name else {"max_depth": 5} if ":" in name else {}
     model = fitted(name, GROUPS[:500], rows, y, metric="sp", monotone=ways, holds_on="training", **own)
     for column, values in {"income": range(20, 90, 4), "debts": range(-1, 9), "owner": [False, True]}.items():

@@ -35,7 +35,7 @@ def test_exchanging_husband_and_wife_changes_no_decision(adult, learner):
     model.fit(X.assign(sex=sex), y, sensitive_features=sex)
     exchanged = X.assign(relationship=X["relationship"].replace({"Husband": "Wife", "Wife": "husband "}))
     assert np.array_equal(model.predict(exchanged), model.predict(X)) and not model.constant_
-    assert "Husband and Wife in relationship, which gives away sex" in str(model)
+    assert "Husband and Wife in relationship as one value, since the difference gives away sex" in str(model)
     assert "sex, which is a sensitive column" in str(model)
 
 
@@ -119,7 +119,9 @@ def test_identifiers_are_told_from_measurements(name, values, expected):
 def test_a_label_is_not_learnt_from_an_identifier_unless_it_is_asked_for():
     rows, y = X.assign(id=[*range(1199), 7]), np.arange(1200) > 600
     model = fairaudit.learner("cart", metric=None, max_depth=2).fit(rows, y)
-    assert model.score(X, y) < 0.6 and "id, which is an identifier. keep_features=['id']" in str(model)
+    assert model.score(X, y) < 0.6 and "id, which is an identifier. To train on it, give keep_features=['id']" in str(
+        model
+    )
     assert model.set_params(keep_features=["id"]).fit(rows, y).score(rows, y) > 0.99
     assert "[id is an identifier]" in str(model)
 

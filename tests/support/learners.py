@@ -109,6 +109,15 @@ class SeesTwoGroups(Sound):
         super().learn(problem)
 
 
+class IgnoresMonotone(Sound):
+    supports = ("monotone",)
+
+
+class WritesOtherSql(Sound):
+    def sql(self, columns):
+        return columns.compare("income", ">", 48)
+
+
 class DropsAParameter(Sound):
     def __init__(self, *, metric="eopp", epsilon=0.05, positive=None, time_limit=None, random_state=0):
         super().__init__(metric=metric, epsilon=epsilon, positive=positive, random_state=random_state)

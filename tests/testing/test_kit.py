@@ -2,8 +2,9 @@ import pytest
 
 from fairaudit.learning import make_learner
 from fairaudit.testing import check_learner, run_checks
-from fairaudit.testing.checks import CHECKS, Trial
+from fairaudit.testing.checks import CHECKS
 from fairaudit.testing.kit import run_check
+from fairaudit.testing.trial import Trial
 from support import learners
 
 BROKEN = [
@@ -14,6 +15,8 @@ BROKEN = [
     ("constraint", learners.IgnoresTheConstraint, "a constant would do"),
     ("constraint", learners.ClaimsToBeFair, "above epsilon"),
     ("three groups", learners.SeesTwoGroups, "above epsilon"),
+    ("own terms", learners.IgnoresMonotone, "more income"),
+    ("sql", learners.WritesOtherSql, "SQL and predict differ"),
     ("cloning", learners.DropsAParameter, "drops a parameter"),
     ("fixed seed", learners.Unseeded, "Two fits"),
     ("worker", learners.BoundToItsProcess, "another process"),
@@ -40,7 +43,7 @@ def trial_of():
 
 @pytest.mark.parametrize("name", learners.SHIPPED)
 def test_shipped_learners_pass_every_check(trial_of, name):
-    trial = trial_of(name)
+    trial = trial_of(make_learner(name, max_iter=6, learning_rate=0.5) if name == "boost" else name)
     assert [outcome for check in CHECKS if (outcome := run_check(check, trial)).status != "passed"] == []
 
 

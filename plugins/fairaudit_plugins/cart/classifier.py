@@ -58,6 +58,9 @@ class FairCART(ReweightingClassifier):
         for name in ("min_samples_leaf", "min_samples_split", "min_weight_fraction_leaf", "ccp_alpha"):
             check_number(name, getattr(self, name), 0)
 
+    def encodes_densely(self) -> bool:
+        return True
+
     def simpler(self, problem: Problem) -> Sequence[Mapping[str, Any]]:
         most = min(self.max_leaf_nodes or np.inf, 2 ** min(self.max_depth or 30, 30))
         return [{"max_leaf_nodes": leaves} for leaves in _FEWER_LEAVES if leaves < most]
@@ -77,7 +80,7 @@ class FairCART(ReweightingClassifier):
             # Equally good splits differ by rounding, which follows the order of the rows.
             order = np.argsort(problem.people[rows], kind="stable")
             rows, labels, weights = rows[order], labels[order], weights[order]
-        grown = inputs.grow(params, rows, labels, weights)
+        grown = inputs.grow(params, rows, labels, weights, 1 if problem.rehearsal else problem.effort)
         return Trained((grown, inputs.directions), grown.tree.value[grown.leaf_of_row])
 
     def refine(self, trained: Trained, costs: NDArray[Any], problem: Problem, rows: NDArray[np.intp]) -> Trained:

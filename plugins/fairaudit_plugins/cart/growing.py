@@ -41,10 +41,14 @@ class Grower:
         directions = {i: way for i, way in enumerate(encoder.directions(problem.monotone)) if way}
         return cls(encoder, transform(problem.X, np.float32), directions)
 
-    def grow(self, params: dict[str, Any], rows: NDArray[np.intp], labels: NDArray[Any], weights: Any) -> Grown:
+    def grow(
+        self, params: dict[str, Any], rows: NDArray[np.intp], labels: NDArray[Any], weights: Any, effort: float
+    ) -> Grown:
         features, matrix = np.arange(self.matrix.shape[1]), self.matrix
         if weights is not None:
-            sample = np.random.default_rng(params["random_state"]).permutation(len(rows))[:_SAMPLE_ROWS]
+            sample = np.random.default_rng(params["random_state"]).permutation(len(rows))[
+                : int(_SAMPLE_ROWS * max(effort, 0.3))
+            ]
             features = self._promising(rows, labels, weights)
             rows, labels, weights, matrix = rows[sample], labels[sample], weights[sample], matrix[:, features]
             matrix = matrix.toarray() if sparse.issparse(matrix) else matrix

@@ -1,6 +1,7 @@
 """Logistic regression on raw columns, read back in the user's own names and units."""
 
 import math
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
@@ -90,12 +91,16 @@ class FairLogisticRegression(ReweightingClassifier):
                 random_state=problem.seed,
                 **_penalty(self.C, self.l1_ratio),
             )
+            if free.all() and "solution" in problem.memo:
+                estimator.set_params(warm_start=True)
+                estimator.coef_, estimator.intercept_ = (part.copy() for part in problem.memo["solution"])
             fit_estimator(estimator, seen if free.all() else seen.multiply(free), labels, sample_weight=weights)
             found = estimator.coef_[0] * free
             if (found * directions).min() >= 0:
                 break
             # The term that runs furthest against its direction is left out, and the others are fitted again.
             free[(found * directions).argmin()] = False
+        problem.memo["solution"] = found[None], np.ravel(estimator.intercept_)
         linear = Linear(found[: len(encoder.features)], float(np.ravel(estimator.intercept_)[0]))
         return Trained((linear, int(estimator.n_iter_.max())), expit(matrix @ found + linear.intercept))
 
@@ -148,24 +153,26 @@ class FairLogisticRegression(ReweightingClassifier):
     def explain(self, X: pd.DataFrame) -> NDArray[Any]:
         """The score against the threshold, and the columns that pushed it furthest that way."""
         compared = super().explain(X)
-        if self.threshold_ in (0, math.inf) or not self.encoder_.features:
+        if self.threshold_ in (0, math.inf) or not self.encoder_.features or X.empty:
             return compared
         toward = np.where(self.decide(X), 1.0, -1.0)
-        pushes: dict[str, NDArray[np.float64]] = {}
-        terms = self.scorer_.terms(self.encoder_, X)
-        for feature, weight, term in zip(self.encoder_.features, self.scorer_.weights, terms, strict=True):
-            # Against the average training row, so that a value that nearly everyone has is no reason.
-            term = term - weight * feature.share
-            pushes[feature.column] = pushes.get(feature.column, 0) + toward * term
-        names, table = np.array(list(pushes), dtype=object), np.column_stack(list(pushes.values()))
-        strongest = np.argsort(-table, axis=1, kind="stable")[:, :_REASONS]
-        helped = np.take_along_axis(table, strongest, axis=1) > 0
-        return np.array(
-            [
-                f"{text}, mostly from {', '.join(columns[kept])}" if kept.any() else text
-                for text, columns, kept in zip(compared, names[strongest], helped, strict=True)
-            ],
-            dtype=object,
+        # Against the average training row, so that a value that nearly everyone has is no reason.
+        pushes: dict[str, Any] = defaultdict(float)
+        for feature, weight in zip(self.encoder_.features, self.scorer_.weights, strict=True):
+            pushes[feature.column] -= weight * feature.share
+        for column, term in self.scorer_.column_terms(self.encoder_, X):
+            pushes[column] = pushes[column] + term
+        names, table = [*pushes], np.column_stack(list(pushes.values())) * toward[:, None]
+        rows, strongest = np.arange(len(X)), []
+        for _ in range(_REASONS):
+            best = table.argmax(axis=1)
+            strongest.append(np.where(table[rows, best] > 0, best, -1))
+            table[rows, best] = 0
+        codes, combinations = pd.factorize(np.ravel_multi_index(np.add(strongest, 1), [len(names) + 1] * _REASONS))
+        columns = np.transpose(np.unravel_index(combinations, [len(names) + 1] * _REASONS))
+        reasons = [", ".join(names[index - 1] for index in some if index) for some in columns]
+        return np.asarray(
+            compared + np.array([text and f", mostly from {text}" for text in reasons], dtype=object)[codes]
         )
 
     def _solver(self, n_features: int) -> str:
